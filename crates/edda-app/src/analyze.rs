@@ -1,0 +1,97 @@
+//! From a file of texts to a file of stances.
+
+use std::path::PathBuf;
+
+use edda_core::{Progress, Result, Stance};
+use edda_store::Project;
+use edda_tables::{Column, Writer};
+use itertools::{Itertools, izip};
+
+use crate::import::import;
+use crate::input::{Destination, Input, Labels, Source};
+use crate::{Choice, Edda, output};
+
+pub struct Analyze {
+    pub input: Input,
+    pub choice: Choice,
+    pub explain: bool,
+    pub project: Option<PathBuf>,
+    /// Standard output if there is none.
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Debug, Default)]
+pub struct Analysis {
+    /// By [`Stance`].
+    pub stances: [u32; 3],
+    pub without_stance: u32,
+}
+
+impl Edda {
+    pub fn analyze(&self, request: &Analyze, progress: &Progress) -> Result<Analysis> {
+        let Analyze { input, choice, explain, .. } = request;
+        let source = input.open(Labels::Ignored, progress)?;
+        let destination = Destination::open(request.project.as_deref())?;
+        if let Some(path) = &request.output {
+            output::must_differ(
+                path,
+                &[Some(&*input.path), request.project.as_deref()].into_iter().flatten().collect_vec(),
+            )?;
+        }
+        progress.begin("Loading the models", 0);
+        let analyst = self.analyst(choice, *explain, destination.existing.as_ref())?;
+
+        let adds_target = !source.targets.is_empty();
+        let mut added = Vec::from_iter(adds_target.then(|| Column::text("target")));
+        added.extend(output::verdict_columns());
+        added.extend(output::explanation_columns().into_iter().filter(|_| *explain));
+        let mut writer =
+            Writer::create(request.output.as_deref(), output::beside(source.table.columns.clone(), added), false)?;
+        writer.expect(source.pair_count() as u64, source.survey.longest_cell)?;
+
+        let project = destination.create()?;
+        if let Some(project) = &project {
+            keep(project, &source, progress)?;
+            project.set(crate::workbench::CLASSIFIER, &choice.classifier)?;
+            project.show(analyst.origin())?;
+        }
+
+        progress.begin(if *explain { "Analysing and explaining" } else { "Analysing" }, source.pair_count());
+        let judging = if *explain { progress.quiet() } else { progress.clone() };
+        let records = source.table.records(&source.mapping)?;
+        let mut rows = records
+            .map_ok(|record| source.pairs(&record).into_iter().map(move |pair| (record.row.cells.clone(), pair)))
+            .flatten_ok();
+        let (mut pace, mut analysis) = (analyst.pace(), Analysis::default());
+        while let Some(batch) = pace.take(&mut rows) {
+            let (cells, pairs): (Vec<_>, Vec<_>) = batch.into_iter().collect::<Result<_>>()?;
+            let verdicts = analyst.judge(project.as_ref(), &pairs, &judging)?;
+            let explanations = analyst.explain(project.as_ref(), &pairs, &verdicts, progress)?;
+            for (mut cells, pair, verdict, explanation) in izip!(cells, pairs, verdicts, explanations) {
+                cells.extend(adds_target.then_some(pair.target));
+                cells.extend(output::verdict_cells(&verdict));
+                cells.extend(output::explanation_cells(explanation.as_ref()).into_iter().filter(|_| *explain));
+                writer.write(&cells)?;
+                *verdict
+                    .stance()
+                    .map_or(&mut analysis.without_stance, |stance: Stance| &mut analysis.stances[stance as usize]) += 1;
+            }
+            writer.flush()?;
+        }
+        writer.finish()?;
+        Ok(analysis)
+    }
+}
+
+/// Puts the file and its targets in the project, beside any that it has, so that the window can open it.
+fn keep(project: &Project, source: &Source, progress: &Progress) -> Result<()> {
+    import(project, &source.table, &source.mapping, None, progress)?;
+    let name = &source.table.columns[source.mapping.texts[0].column as usize].name;
+    let columns = project.contents()?.columns;
+    match columns.into_iter().find(|column| column.holds_text && column.name == *name) {
+        Some(column) if source.targets.iter().any(|target| !column.targets.contains(target)) => {
+            project.ask(column.id, &[column.targets, source.targets.clone()].concat())
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,137 @@
+//! The file that a command works on.
+
+use std::path::{Path, PathBuf};
+
+use edda_core::{Label, Pair, Progress, Result, fixable};
+use edda_store::Project;
+use edda_tables::{Layout, Mapping, NamedColumns, Record, Survey, Table};
+use itertools::Itertools;
+
+use crate::analyst::objection;
+
+#[derive(Debug, Clone, Default)]
+pub struct Input {
+    pub path: PathBuf,
+    pub layout: Layout,
+    pub columns: NamedColumns,
+    /// With none, each row brings its own.
+    pub targets: Vec<String>,
+    /// The context of every text.
+    pub context: Option<String>,
+}
+
+/// What a command does with a file's labels.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Labels {
+    Ignored,
+    Optional,
+    Required,
+}
+
+/// A file that has been read through once, and found sound.
+pub(crate) struct Source {
+    pub table: Table,
+    pub mapping: Mapping,
+    pub survey: Survey,
+    pub targets: Vec<String>,
+}
+
+/// A pair from the analyst's data, with a person's label if it has one.
+#[derive(Debug, Clone)]
+pub(crate) struct Case {
+    /// From 1.
+    pub row: u32,
+    pub pair: Pair,
+    pub label: Option<Label>,
+}
+
+impl Input {
+    pub(crate) fn open(&self, labels: Labels, progress: &Progress) -> Result<Source> {
+        progress.begin("Reading", 0);
+        let (table, path) = (Table::open(&self.path, &self.layout)?, self.path.display());
+        let targets = tidy_targets(&self.targets)?;
+        let mut mapping =
+            table.mapping(&self.columns, targets.is_empty() || labels != Labels::Ignored, labels != Labels::Ignored)?;
+        if let Some(context) = &self.context {
+            (mapping.context, mapping.texts[0].question) = (None, context.clone());
+        }
+        if targets.is_empty() && mapping.target.is_none() {
+            return Err(fixable!(
+                "{path} has no column of targets. Give a target with --target, or name the column with --target-column."
+            ));
+        } else if labels == Labels::Required && mapping.label.is_none() {
+            return Err(fixable!("{path} has no column of labels. Name it with --label-column."));
+        } else if targets.len() > 1 && mapping.label.is_some() && mapping.target.is_none() {
+            return Err(fixable!(
+                "{path} has labels, and does not say which target they are for. Give one --target, or name a column with --target-column."
+            ));
+        }
+        let survey = table.survey(&mapping, false, progress)?;
+        mapping.day_first = survey.day_first;
+        Ok(Source { table, mapping, survey, targets })
+    }
+}
+
+pub(crate) fn tidy_targets(targets: &[String]) -> Result<Vec<String>> {
+    let targets = targets.iter().map(|target| target.trim().to_string()).unique().collect_vec();
+    if targets.iter().any(|target| target.is_empty() || target.len() > 500) {
+        return Err(fixable!(
+            "A target is empty, or longer than 500 letters. Give a phrase or a claim, such as \"congestion charge\"."
+        ));
+    }
+    Ok(targets)
+}
+
+impl Source {
+    /// A record's text with each of its targets.
+    pub fn pairs(&self, record: &Record) -> Vec<Pair> {
+        let own = [record.target.clone().unwrap_or_default()];
+        let (targets, answer) = (if self.targets.is_empty() { &own[..] } else { &self.targets }, &record.answers[0]);
+        targets
+            .iter()
+            .map(|target| Pair { text: answer.text.clone(), target: target.clone(), context: answer.context.clone() })
+            .collect()
+    }
+
+    pub fn pair_count(&self) -> usize {
+        self.survey.rows as usize * self.targets.len().max(1)
+    }
+
+    /// Every pair. A label counts only for the target that it was given for.
+    pub fn cases(&self) -> Result<Vec<Case>> {
+        let mut cases = Vec::new();
+        for (record, row) in self.table.records(&self.mapping)?.zip(1..) {
+            let record = record?;
+            let is_for =
+                |pair: &Pair| record.target.as_ref().is_none_or(|own| own.to_lowercase() == pair.target.to_lowercase());
+            cases.extend(self.pairs(&record).into_iter().map(|pair| Case {
+                row,
+                label: record.label.filter(|_| is_for(&pair)),
+                pair,
+            }));
+        }
+        Ok(cases)
+    }
+}
+
+/// The cases that have something to learn from.
+pub(crate) fn usable(mut cases: Vec<Case>) -> Vec<Case> {
+    cases.retain(|case| objection(&case.pair).is_none());
+    cases
+}
+
+/// A command's project. It is created only once the command is known to be sound.
+pub(crate) struct Destination<'a> {
+    path: Option<&'a Path>,
+    pub existing: Option<Project>,
+}
+
+impl<'a> Destination<'a> {
+    pub fn open(path: Option<&'a Path>) -> Result<Self> {
+        Ok(Self { path, existing: path.filter(|path| path.exists()).map(Project::open).transpose()? })
+    }
+
+    pub fn create(self) -> Result<Option<Project>> {
+        self.existing.map(Ok).or_else(|| self.path.map(Project::open_or_create)).transpose()
+    }
+}

@@ -1,0 +1,132 @@
+//! The catalog and the installed models, as users see them.
+
+use std::path::Path;
+
+use edda_core::{Progress, Result};
+use edda_llm::LocalLlm;
+use edda_models::catalog::{self, Computer};
+use edda_models::{Installed, Kind};
+use serde::Serialize;
+use specta::Type;
+
+use crate::{Edda, lock};
+
+#[derive(Debug, Clone, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelInfo {
+    pub name: String,
+    pub kind: Kind,
+    pub about: String,
+    pub licence: String,
+    /// `None` for a model that the user added.
+    pub download_mb: Option<u32>,
+    /// `None` until it is installed.
+    pub installed_mb: Option<u32>,
+    /// Whether Edda's makers have run it.
+    pub measured: bool,
+    /// Whether it is the LLM that suits this computer.
+    pub recommended: bool,
+}
+
+#[derive(Debug, Serialize, Type)]
+pub struct Device {
+    pub computer: Computer,
+    /// The GPU that the LLM runs on. The classifier always runs on the processor.
+    pub gpu: Option<String>,
+    /// Why there is none.
+    pub reason: Option<String>,
+}
+
+impl Edda {
+    pub fn models(&self) -> Vec<ModelInfo> {
+        let megabytes = |bytes: u64| bytes.div_ceil(1_000_000) as u32;
+        let (installed, recommended) = (self.shelf.installed(), Computer::this().recommended_llm());
+        let listed = catalog::entries().iter().map(|entry| ModelInfo {
+            name: entry.name.clone(),
+            kind: entry.kind,
+            about: entry.about.clone(),
+            licence: entry.licence.clone(),
+            download_mb: Some(megabytes(entry.download_bytes())),
+            installed_mb: installed.iter().find(|model| model.name == entry.name).map(|model| megabytes(model.bytes())),
+            measured: entry.measured,
+            recommended: entry.name == recommended,
+        });
+        let added = installed.iter().filter(|model| catalog::find(&model.name).is_none()).map(|model| ModelInfo {
+            name: model.name.clone(),
+            kind: model.kind,
+            about: "Added from this computer.".into(),
+            licence: String::new(),
+            download_mb: None,
+            installed_mb: Some(megabytes(model.bytes())),
+            measured: false,
+            recommended: false,
+        });
+        listed.chain(added).collect()
+    }
+
+    /// The one use case that opens a socket.
+    pub fn fetch_model(&self, name: &str, progress: &Progress) -> Result<()> {
+        self.shelf.get(name, progress).map(drop)
+    }
+
+    /// Adds a GGUF file or a model folder, or each model in a folder of them, and returns their names.
+    pub fn add_models(&self, path: &Path, name: Option<&str>, progress: &Progress) -> Result<Vec<String>> {
+        let is_model = |path: &Path| {
+            path.extension().is_some_and(|ending| ending == "gguf")
+                || ["config.json", "model.gguf"].iter().any(|file| path.join(file).exists())
+        };
+        let mut sources: Vec<_> = path
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| is_model(path))
+            .collect();
+        if is_model(path) || sources.is_empty() {
+            sources = vec![path.into()];
+        }
+        sources.sort();
+        sources.iter().map(|source| self.keep_if_it_loads(self.shelf.add(source, name, progress)?)).collect()
+    }
+
+    fn keep_if_it_loads(&self, model: Installed) -> Result<String> {
+        let loaded = match model.kind {
+            Kind::Llm => self.llm(&model).map(drop),
+            Kind::Encoder => edda_ren::Backbone::open(&model.folder).map(drop),
+            Kind::Embedder => edda_ren::Embedder::load(&model.folder).map(drop),
+        };
+        if loaded.is_err() {
+            self.shelf.remove(&model.name)?;
+        }
+        loaded.map(|()| model.name)
+    }
+
+    /// Checks one installed model, or all, against the checksums from its installation. Returns their names.
+    pub fn verify_models(&self, name: Option<&str>, progress: &Progress) -> Result<Vec<String>> {
+        let mut models = self.shelf.installed();
+        models.retain(|model| name.is_none_or(|name| model.name == name));
+        if let (Some(name), []) = (name, models.as_slice()) {
+            return Err(edda_core::fixable!("No model named \"{name}\" is installed. See `edda models list`."));
+        }
+        models.into_iter().map(|model| model.verify(progress).map(|()| model.name)).collect()
+    }
+
+    pub fn remove_model(&self, name: &str) -> Result<()> {
+        // Windows will not delete a file that is mapped.
+        lock(&self.classifiers).clear();
+        lock(&self.llm).take();
+        self.shelf.remove(name)
+    }
+
+    pub fn device(&self) -> Result<Device> {
+        let gpus = LocalLlm::gpus(&std::env::current_exe()?);
+        let reason = match &gpus {
+            Ok(gpus) if !gpus.is_empty() => None,
+            Ok(_) if cfg!(target_os = "macos") => Some("Metal found no graphics processor.".into()),
+            Ok(_) => Some("This build of Edda has no support for graphics cards.".into()),
+            Err(error) => Some(format!("{error}.")),
+        };
+        Ok(Device { computer: Computer::this(), gpu: gpus.ok().and_then(|gpus| gpus.into_iter().next()), reason })
+    }
+}

@@ -1,0 +1,203 @@
+//! Training a classifier from labels and generated rows.
+
+use std::path::PathBuf;
+
+use edda_augment::prompts::Step;
+use edda_core::{Example, Progress, Result, fingerprint, fixable, seed_from};
+use edda_ren::Recipe;
+use edda_store::{Project, Training};
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::analyst::{LLM_BATCH, Rationales};
+use crate::augment::{Generator, data_hash, kept};
+use crate::classifiers::{Model, check_name};
+use crate::input::{Case, Destination, Input, Labels, usable};
+use crate::llm::Writer;
+use crate::{Choice, Edda, Generation, GenerationSummary};
+
+/// With fewer labels than this, none can be spared to choose an epoch.
+const FEWEST_FOR_DEV: usize = 150;
+const MOST_DEV_ROWS: usize = 500;
+
+pub struct Train {
+    pub input: Input,
+    pub dev: Option<PathBuf>,
+    pub project: PathBuf,
+    pub name: String,
+    /// Its classifier is the one to start from, and may be a published encoder.
+    pub choice: Choice,
+    pub generation: Generation,
+    pub rationales: bool,
+    pub recipe: Recipe,
+}
+
+#[derive(Debug)]
+pub struct TrainSummary {
+    pub training: Training,
+    pub generation: Option<GenerationSummary>,
+}
+
+/// What a classifier is trained from.
+pub(crate) struct Lesson<'a> {
+    pub base_name: &'a str,
+    pub base: &'a Model,
+    pub cases: &'a [Case],
+    pub dev: &'a [Case],
+    pub generation: Option<u32>,
+    /// Writes blind rationales, if REN's attention is to be trained.
+    pub rationales: Option<&'a Writer>,
+    pub recipe: &'a Recipe,
+}
+
+impl Edda {
+    pub fn train(&self, request: &Train, progress: &Progress) -> Result<TrainSummary> {
+        let Train { input, name, choice, generation, recipe, .. } = request;
+        check_name(name)?;
+        let augments = generation.count > 0;
+        let source = input.open(if augments { Labels::Optional } else { Labels::Required }, progress)?;
+        let mut cases = usable(source.cases()?);
+        if !cases.iter().any(|case| augments || case.label.is_some()) {
+            return Err(fixable!(
+                "{} has no labelled text to learn from. Fill in its labels, or generate rows with --augment.",
+                input.path.display()
+            ));
+        }
+        let dev = match &request.dev {
+            Some(path) => usable(
+                Input { path: path.clone(), layout: Default::default(), ..input.clone() }
+                    .open(Labels::Required, progress)?
+                    .cases()?,
+            ),
+            None => set_dev_aside(&mut cases),
+        };
+
+        let destination = Destination::open(Some(&request.project))?;
+        progress.begin("Loading the models", 0);
+        let base = self.base(&choice.classifier, destination.existing.as_ref())?;
+        base.backbone()?;
+        let writer = (augments || request.rationales).then(|| self.writer(choice)).transpose()?;
+        let generator = writer
+            .as_ref()
+            .filter(|_| augments)
+            .map(|writer| Generator::new(generation, &source.targets, writer, &base, choice))
+            .transpose()?;
+        let inputs = fingerprint([
+            format!(
+                "{} {} {} {recipe:?} {generation:?} {}",
+                base.hash,
+                data_hash(&cases),
+                data_hash(&dev),
+                request.rationales
+            ),
+            json!(writer.as_ref().map(|writer| writer.origin(&Step::ALL))).to_string(),
+        ]);
+        if let Some(earlier) =
+            destination.existing.as_ref().map(|project| project.classifier(name)).transpose()?.flatten()
+        {
+            let same = earlier
+                .training
+                .filter(|training| training.inputs == inputs)
+                .map(|training| TrainSummary { training, generation: None });
+            return same.ok_or_else(|| {
+                fixable!(
+                    "{} already has another classifier named \"{name}\". Choose a new --name.",
+                    request.project.display()
+                )
+            });
+        }
+
+        let project = Project::open_or_create(&request.project)?;
+        let id = generator.as_ref().map(|generator| generator.id(&project, &cases)).transpose()?;
+        let summary =
+            generator.zip(id).map(|(generator, id)| generator.run(&project, id, &cases, progress)).transpose()?;
+        let rationales = writer.as_ref().filter(|_| request.rationales);
+        let lesson = Lesson {
+            base_name: &choice.classifier,
+            base: &base,
+            cases: &cases,
+            dev: &dev,
+            generation: id,
+            rationales,
+            recipe,
+        };
+        Ok(TrainSummary { training: lesson.teach(&project, name, inputs, progress)?, generation: summary })
+    }
+}
+
+/// Takes a tenth of the labelled rows out. All rows of a text go the same way.
+fn set_dev_aside(cases: &mut Vec<Case>) -> Vec<Case> {
+    let labelled = cases.iter().filter(|case| case.label.is_some()).count();
+    let one_in = (labelled / MOST_DEV_ROWS).max(10) as u64;
+    cases
+        .extract_if(.., |case| labelled >= FEWEST_FOR_DEV && seed_from(0, &case.pair.text).is_multiple_of(one_in))
+        .collect()
+}
+
+impl Lesson<'_> {
+    /// Trains, and keeps the classifier in the project under `name`.
+    pub fn teach(&self, project: &Project, name: &str, inputs: String, progress: &Progress) -> Result<Training> {
+        let labelled = |cases: &[Case]| {
+            cases
+                .iter()
+                .filter_map(|case| Some(Example { pair: case.pair.clone(), label: case.label?, rationale: None }))
+                .collect_vec()
+        };
+        let (mut examples, mut dev) = (labelled(self.cases), labelled(self.dev));
+        let generated = self.generation.map(|id| kept(project, id)).transpose()?.unwrap_or_default();
+        let counts = (examples.len() as u32, generated.len() as u32);
+        examples.extend(generated.into_iter().map(|row| Example {
+            pair: row.pair,
+            label: row.stance.into(),
+            rationale: None,
+        }));
+        if examples.is_empty() {
+            return Err(fixable!(
+                "There is nothing to learn from: no label, and no generated row was kept. Label some rows, or choose a larger LLM."
+            ));
+        }
+
+        if let Some(writer) = self.rationales {
+            progress.begin("Writing rationales", examples.len() + dev.len());
+            // In order of text, so that the targets of one text share its part of the prompt.
+            let mut all =
+                examples.iter_mut().chain(&mut dev).sorted_by(|a, b| a.pair.text.cmp(&b.pair.text)).collect_vec();
+            let rationales = Rationales::new(writer);
+            for batch in all.chunks_mut(2 * LLM_BATCH) {
+                let rules = rationales.of(
+                    writer,
+                    Some(project),
+                    &batch.iter().map(|example| example.pair.clone()).collect_vec(),
+                    progress,
+                )?;
+                batch.iter_mut().zip(rules).for_each(|(example, rule)| example.rationale = Some(rule));
+            }
+        }
+
+        progress.begin("Preparing to train", 0);
+        let mut trained =
+            edda_ren::train(self.base.backbone()?, &self.base.checkpoint, [&examples, &dev], self.recipe, progress)?;
+        trained.checkpoint.card.origin = json!({
+            "base": self.base.hash,
+            "data": data_hash(self.cases),
+            "labelled_rows": counts.0,
+            "generated_rows": counts.1,
+            "rationales": self.rationales.map(|writer| writer.origin(&[Step::EncodeBlind])),
+            "recipe": self.recipe,
+            "epoch": trained.epoch,
+        });
+        let training = Training {
+            base: self.base_name.into(),
+            inputs,
+            labelled: counts.0,
+            generated: counts.1,
+            generation: self.generation,
+            epoch: trained.epoch,
+            dev: trained.dev,
+            curve: progress.status().curve,
+        };
+        let learned = examples[..counts.0 as usize].iter().chain(&dev).map(|example| &example.pair).collect_vec();
+        project.add_classifier(name, &trained.checkpoint.to_bytes()?, Some(&training), &learned)?;
+        Ok(training)
+    }
+}

@@ -1,0 +1,177 @@
+//! The steps of EDDA in turn, a round at a time, until enough rows have been kept.
+
+use edda_core::generated::{Dropped, Generated};
+use edda_core::{Pair, Progress, Result, Stance, words};
+use itertools::{Itertools, izip};
+use rand::prelude::*;
+use rand::rngs::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+use crate::decoder::Brief;
+use crate::filter::Filter;
+use crate::plan::{Seed, next_seeds};
+use crate::replacement::Lexicon;
+use crate::vote::{self, Bias, Labelling};
+use crate::{Judge, Prompted};
+
+/// Generation gives up after this many texts for each one that is wanted.
+const ATTEMPTS_A_ROW: usize = 3;
+const TEXTS_A_ROUND: usize = 48;
+const TEXTS_A_TARGET: usize = 2;
+/// How many of the analyst's texts the decoder is shown for their style.
+const STYLE_MODELS: usize = 2;
+/// How many labelled rows of each stance the LLM's vote is weighed on.
+const KNOWN_A_STANCE: usize = 8;
+const TONES: [&str; 8] = ["blunt", "polite", "personal", "sarcastic", "casual", "passionate", "weary", "reasoned"];
+const NEUTRAL_TONES: [&str; 3] = ["matter-of-fact", "curious", "undecided"];
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// How many rows to keep.
+    pub count: usize,
+    /// The targets to write about. With none, the decoder adds targets of its own to each seed's.
+    pub aim: Vec<String>,
+    pub seed: u32,
+    /// The chance that an emotion word is swapped.
+    pub swap_chance: f64,
+    pub labelling: Labelling,
+}
+
+pub struct Augmenter<'a> {
+    pub writer: Prompted<'a>,
+    pub classifier: Judge<'a>,
+    pub lexicon: &'a Lexicon,
+    pub settings: &'a Settings,
+    pub seeds: &'a [Seed],
+}
+
+impl Augmenter<'_> {
+    /// Adds to `rows`, the outcome of any earlier run, and hands each round to `save`. Dropped rows
+    /// are among them. There may be fewer kept ones than were wanted.
+    pub fn run(
+        &self,
+        mut rows: Vec<Generated>,
+        save: &mut dyn FnMut(&[Generated]) -> Result<()>,
+        progress: &Progress,
+    ) -> Result<Vec<Generated>> {
+        let missing = |rows: &[Generated]| {
+            self.settings.count.saturating_sub(rows.iter().filter(|row| row.dropped.is_none()).count())
+        };
+        let wanted = |rows: &[Generated]| missing(rows) > 0 && rows.len() < ATTEMPTS_A_ROW * self.settings.count;
+        if !wanted(&rows) {
+            return Ok(rows);
+        }
+        progress.begin("Testing the LLM's judgement", 0);
+        let llm_voter = self.weigh_llm(&progress.quiet())?;
+        let mut filter = Filter::default();
+        self.seeds.iter().for_each(|seed| filter.remember(&seed.pair.text));
+        rows.iter().filter(|row| !row.votes.is_empty()).for_each(|row| filter.remember(&row.pair.text));
+
+        progress.begin("Generating examples", missing(&rows));
+        while wanted(&rows) {
+            let (missing_before, start) = (missing(&rows), rows.len());
+            let drafts = self.draft(&rows, TEXTS_A_ROUND.min(missing_before * 5 / 4 + 2), &progress.quiet())?;
+            if drafts.is_empty() {
+                break;
+            }
+            for row in self.vet(drafts, &mut filter, llm_voter, &progress.quiet())? {
+                if missing(&rows) > 0 {
+                    rows.push(row);
+                }
+            }
+            save(&rows[start..])?;
+            progress.advance(missing_before - missing(&rows))?;
+        }
+        Ok(rows)
+    }
+
+    /// The LLM's bias, and its weight from how well it labels known rows: the analyst's, if there are enough.
+    fn weigh_llm(&self, progress: &Progress) -> Result<(Bias, f32)> {
+        let bias = self.writer.label_bias(progress)?;
+        let labelled =
+            |stance| self.seeds.iter().filter(move |seed| seed.labelled && seed.stance == stance).take(KNOWN_A_STANCE);
+        let known: (Vec<_>, Vec<_>) =
+            Stance::ALL.into_iter().flat_map(labelled).map(|seed| (seed.pair.clone(), seed.stance)).unzip();
+        let (pairs, truths) = if known.0.len() >= 2 * KNOWN_A_STANCE { known } else { vote::probes() };
+        let labels = self.writer.label(&pairs, bias, progress)?;
+        Ok((
+            bias,
+            vote::weight(
+                labels.iter().zip(&truths).filter(|(label, truth)| label.stance() == **truth).count(),
+                truths.len(),
+            ),
+        ))
+    }
+
+    /// Encoder, random replacement, targets and texts: about `count` rows that nothing has checked yet.
+    fn draft(&self, earlier: &[Generated], count: usize, progress: &Progress) -> Result<Vec<Generated>> {
+        let Settings { aim, seed, swap_chance, .. } = self.settings;
+        let mut random = ChaCha8Rng::seed_from_u64(u64::from(*seed) << 32 | earlier.len() as u64);
+        let texts_a_seed = TEXTS_A_TARGET * if aim.is_empty() { 2 } else { 1 };
+        let sources = next_seeds(self.seeds, aim, earlier, count.div_ceil(texts_a_seed), &mut random);
+        // A text that is both source and model would just be written out again.
+        let unused = self.seeds.iter().filter(|seed| {
+            seed.stance != Stance::Neutral && sources.iter().all(|source| source.pair.text != seed.pair.text)
+        });
+        let models = unused.sample(&mut random, STYLE_MODELS);
+
+        let to_encode =
+            sources.iter().chain(models.iter().copied()).map(|seed| (seed.pair.clone(), seed.stance)).collect_vec();
+        let mut rules = self.writer.encode_guided(&to_encode, Some(random.random()), progress)?;
+        let models = models.iter().map(|seed| seed.pair.clone()).zip(rules.split_off(sources.len())).collect_vec();
+        let swapped = izip!(&sources, &rules)
+            .map(|(seed, rule)| self.lexicon.replace(&rule.reason, &seed.pair.target, *swap_chance, &mut random));
+        let swapped = swapped.collect_vec();
+        let more_targets = match aim.is_empty() {
+            true => self.writer.targets(&swapped.iter().map(|(reason, _)| reason.as_str()).collect_vec(), progress)?,
+            false => vec![Vec::new(); sources.len()],
+        };
+
+        let (mut briefs, mut drafts) = (Vec::new(), Vec::new());
+        for (source, rule, (reason, swaps), more) in izip!(sources, rules, swapped, more_targets) {
+            let new = more.into_iter().filter(|target| !words::mentions(target, &source.pair.target));
+            let tones: &[&str] = if rule.stance == Stance::Neutral { &NEUTRAL_TONES } else { &TONES };
+            for target in std::iter::once(source.pair.target.clone()).chain(new.take(1)) {
+                for tone in tones.sample(&mut random, TEXTS_A_TARGET).copied().collect_vec() {
+                    let swapped_rule = edda_core::Rule { reason: reason.clone(), stance: rule.stance };
+                    briefs.push(Brief { rule: swapped_rule, target: target.clone(), tone, seed: random.random() });
+                    drafts.push(Generated {
+                        source_row: source.row,
+                        source: source.pair.clone(),
+                        rule: rule.clone(),
+                        swaps: swaps.clone(),
+                        pair: Pair::new("", &target),
+                        votes: Vec::new(),
+                        stance: rule.stance,
+                        dropped: None,
+                    });
+                }
+            }
+        }
+        izip!(&mut drafts, self.writer.write(&briefs, &models, progress)?)
+            .for_each(|(draft, text)| draft.pair.text = text);
+        Ok(drafts)
+    }
+
+    /// The filter, then the vote on what it let through.
+    fn vet(
+        &self,
+        mut drafts: Vec<Generated>,
+        filter: &mut Filter,
+        (bias, weight): (Bias, f32),
+        progress: &Progress,
+    ) -> Result<Vec<Generated>> {
+        drafts.iter_mut().for_each(|draft| draft.dropped = filter.check(&draft.pair.text, &draft.rule));
+        let passed = drafts.iter_mut().filter(|draft| draft.dropped.is_none()).collect_vec();
+        let pairs = passed.iter().map(|draft| draft.pair.clone()).collect_vec();
+        for (draft, verdict, label) in
+            izip!(passed, (self.classifier)(&pairs, progress)?, self.writer.label(&pairs, bias, progress)?)
+        {
+            draft.votes =
+                vote::ballot(self.settings.labelling, draft.rule.stance, verdict.probabilities, (label, weight));
+            let (stance, split) = vote::count(&draft.votes);
+            (draft.stance, draft.dropped) = (stance, split.then_some(Dropped::SplitVote));
+        }
+        Ok(drafts)
+    }
+}

@@ -1,0 +1,140 @@
+//! Pseudo-labelling. The LLM's probabilities, corrected for its bias, vote with the intended stance
+//! and the classifier.
+
+use edda_core::generated::{Vote, Voter};
+use edda_core::{Pair, Probabilities, Progress, Result, Stance};
+use edda_llm::{Choose, Reply, Request};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::Prompted;
+use crate::prompts::{Step, Variables};
+
+/// The weights of voters who are right four times in five, and three times in five. The classifier
+/// cannot outvote the intended stance alone: what it gets wrong is what it can learn from.
+const INTENDED_WEIGHT: f32 = 2.1;
+const CLASSIFIER_WEIGHT: f32 = 1.1;
+/// A vote is split when the winner leads by less than this share of all the weight.
+const CLEAR_LEAD: f32 = 0.15;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Labelling {
+    #[default]
+    Vote,
+    /// The LLM alone, as in the paper.
+    Llm,
+}
+
+/// The LLM's mean probability for each stance, on rows where the three are equally common.
+#[derive(Debug, Clone, Copy)]
+pub struct Bias([f32; 3]);
+
+impl Bias {
+    fn of(replies: &[Reply]) -> Self {
+        Self([0, 1, 2].map(|stance| replies.iter().map(|reply| reply.probabilities[stance]).sum::<f32>().max(1e-6)))
+    }
+
+    pub(crate) fn remove(self, reply: &Reply) -> Probabilities {
+        Probabilities::normalised([0, 1, 2].map(|stance| reply.probabilities[stance] / self.0[stance]), None)
+    }
+}
+
+/// Model-written rows, four of each stance.
+pub(crate) fn probes() -> (Vec<Pair>, Vec<Stance>) {
+    #[derive(Deserialize)]
+    struct File {
+        probes: Vec<(String, String, Stance)>,
+    }
+    let file: File = toml::from_str(include_str!("../../../prompts/probes.toml")).expect("the probes are tested");
+    file.probes.into_iter().map(|(text, target, stance)| (Pair::new(text, target), stance)).unzip()
+}
+
+pub(crate) fn among_stances(lead: &str) -> Choose {
+    Choose { lead: lead.into(), options: Stance::ALL.map(|stance| format!(" {stance}")).into() }
+}
+
+impl Prompted<'_> {
+    /// The bias with which the LLM labels.
+    pub fn label_bias(&self, progress: &Progress) -> Result<Bias> {
+        Ok(Bias::of(&self.replies(&self.label_requests(&probes().0)?, &progress.quiet())?))
+    }
+
+    /// The bias with which it ends a blind rule.
+    pub fn rule_bias(&self, progress: &Progress) -> Result<Bias> {
+        Ok(Bias::of(&self.replies(&self.blind_requests(&probes().0)?, &progress.quiet())?))
+    }
+
+    /// The LLM's own probabilities for each pair, from a single step.
+    pub fn label(&self, pairs: &[Pair], bias: Bias, progress: &Progress) -> Result<Vec<Probabilities>> {
+        Ok(self.replies(&self.label_requests(pairs)?, progress)?.iter().map(|reply| bias.remove(reply)).collect())
+    }
+
+    fn label_requests(&self, pairs: &[Pair]) -> Result<Vec<Request>> {
+        let request = |pair| {
+            Ok(Request {
+                choose: Some(among_stances("")),
+                ..self.prompts.request(Step::Label, &[], &Variables::of(pair))?
+            })
+        };
+        pairs.iter().map(request).collect()
+    }
+}
+
+/// The weight of a voter who got `right` of `total` known rows: the log of how much likelier it is
+/// to name the true stance than a given wrong one. Six imagined guesses temper a small sample, and
+/// a voter at chance gets nothing.
+pub fn weight(right: usize, total: usize) -> f32 {
+    let accuracy = (right as f32 + 2.0) / (total as f32 + 6.0);
+    (2.0 * accuracy / (1.0 - accuracy)).ln().max(0.0)
+}
+
+pub fn ballot(
+    labelling: Labelling,
+    intended: Stance,
+    classifier: Option<Probabilities>,
+    llm: (Probabilities, f32),
+) -> Vec<Vote> {
+    let vote = |voter, weight, probabilities| Vote { voter, weight, probabilities };
+    if labelling == Labelling::Llm {
+        return vec![vote(Voter::Llm, 1.0, llm.0)];
+    }
+    let certain = Probabilities::normalised(Stance::ALL.map(|stance| f32::from(stance == intended)), None);
+    let classifier = classifier.map(|probabilities| vote(Voter::Classifier, CLASSIFIER_WEIGHT, probabilities));
+    [Some(vote(Voter::Intended, INTENDED_WEIGHT, certain)), classifier, Some(vote(Voter::Llm, llm.1, llm.0))]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// The winning stance, and whether the vote was split. A lone voter is never split.
+pub fn count(votes: &[Vote]) -> (Stance, bool) {
+    let totals =
+        Stance::ALL.map(|stance| votes.iter().map(|vote| vote.weight * vote.probabilities.of(stance)).sum::<f32>());
+    let ranked = totals.into_iter().sorted_by(f32::total_cmp).collect_vec();
+    (Stance::highest(totals), votes.len() > 1 && ranked[2] - ranked[1] < CLEAR_LEAD * totals.iter().sum::<f32>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_intended_stance_stands_against_a_weak_llm_and_falls_to_a_strong_one() {
+        let against = Probabilities::normalised([0.0, 1.0, 0.0], None);
+        let outcome =
+            |labelling, right| count(&ballot(labelling, Stance::Favor, Some(against), (against, weight(right, 24))));
+        assert_eq!(outcome(Labelling::Vote, 8), (Stance::Favor, false));
+        assert!(outcome(Labelling::Vote, 15).1);
+        assert_eq!(outcome(Labelling::Vote, 23), (Stance::Against, false));
+        assert_eq!(outcome(Labelling::Llm, 8), (Stance::Against, false));
+    }
+
+    #[test]
+    fn an_llm_that_always_leans_one_way_is_corrected() {
+        let reply = |probabilities: [f32; 3]| Reply { probabilities: probabilities.into(), ..Reply::default() };
+        let replies = [reply([0.9, 0.05, 0.05]), reply([0.7, 0.25, 0.05]), reply([0.7, 0.05, 0.25])];
+        assert_eq!(replies.each_ref().map(|reply| Bias::of(&replies).remove(reply).stance()), Stance::ALL);
+        assert!(probes().1.into_iter().counts().values().all(|count| *count == 4));
+    }
+}

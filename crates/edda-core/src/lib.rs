@@ -1,0 +1,20 @@
+//! The words that every other crate shares. Nothing here touches a file or a model.
+
+mod error;
+pub mod generated;
+mod hash;
+pub mod metrics;
+mod pair;
+pub mod passages;
+mod progress;
+mod rule;
+pub mod screen;
+mod stance;
+pub mod words;
+
+pub use error::{Error, OrFixable, Result};
+pub use hash::{digest, fingerprint, seed_from};
+pub use pair::{Example, Explanation, Pair, Verdict};
+pub use progress::{CurvePoint, Progress, Status};
+pub use rule::{Blind, Rule};
+pub use stance::{Label, Probabilities, Stance};

@@ -1,0 +1,103 @@
+//! How well predictions match true stances.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+use crate::{Probabilities, Stance};
+
+const CALIBRATION_BINS: usize = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type)]
+pub struct StanceScore {
+    pub precision: f64,
+    pub recall: f64,
+    pub f1: f64,
+    pub support: u32,
+}
+
+/// Every score runs from 0 to 1.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct Scores {
+    pub rows: u32,
+    pub accuracy: f64,
+    /// The mean F1 of the three stances: the paper's score for VAST.
+    pub macro_f1: f64,
+    /// The mean F1 of favor and against, neutral rows left in: the paper's score for SemEval.
+    pub f1_favor_against: f64,
+    /// The mean gap between confidence and accuracy, over ten bins of confidence.
+    pub calibration_error: f64,
+    /// The mean squared distance from the true stance, halved. Lower is better.
+    pub brier: f64,
+    pub favor: StanceScore,
+    pub against: StanceScore,
+    pub neutral: StanceScore,
+    /// Rows are true stances and columns predicted ones, both as favor, against, neutral.
+    pub confusion: [[u32; 3]; 3],
+}
+
+impl Scores {
+    pub fn new(outcomes: impl IntoIterator<Item = (Stance, Probabilities)>) -> Self {
+        let mut confusion = [[0_u32; 3]; 3];
+        let mut gaps = [0.0_f64; CALIBRATION_BINS];
+        let mut squared_error = 0.0;
+        for (truth, predicted) in outcomes {
+            confusion[truth as usize][predicted.stance() as usize] += 1;
+            let confidence = f64::from(predicted.confidence());
+            let bin = ((confidence * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1);
+            gaps[bin] += confidence - f64::from(predicted.stance() == truth);
+            for stance in Stance::ALL {
+                squared_error += (f64::from(predicted.of(stance)) - f64::from(stance == truth)).powi(2);
+            }
+        }
+        let rows = confusion.as_flattened().iter().sum();
+        let [favor, against, neutral] = [0, 1, 2].map(|stance| {
+            let hits = f64::from(confusion[stance][stance]);
+            let support = confusion[stance].iter().sum();
+            let predicted = confusion.iter().map(|row| row[stance]).sum();
+            StanceScore {
+                precision: ratio(hits, predicted),
+                recall: ratio(hits, support),
+                f1: ratio(2.0 * hits, support + predicted),
+                support,
+            }
+        });
+        Self {
+            rows,
+            accuracy: ratio((0..3).map(|stance| f64::from(confusion[stance][stance])).sum(), rows),
+            macro_f1: (favor.f1 + against.f1 + neutral.f1) / 3.0,
+            f1_favor_against: (favor.f1 + against.f1) / 2.0,
+            calibration_error: ratio(gaps.iter().map(|gap| gap.abs()).sum(), rows),
+            brier: ratio(squared_error / 2.0, rows),
+            favor,
+            against,
+            neutral,
+            confusion,
+        }
+    }
+}
+
+fn ratio(amount: f64, count: u32) -> f64 {
+    amount / f64::from(count.max(1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Stance::{Against, Favor, Neutral};
+
+    #[test]
+    fn scores_match_a_case_worked_by_hand() {
+        let outcomes = [(Favor, Favor), (Favor, Favor), (Favor, Against), (Against, Against), (Neutral, Favor)];
+        let scores = Scores::new(outcomes.map(|(truth, predicted)| {
+            let scores = Stance::ALL.map(|stance| if stance == predicted { 0.8 } else { 0.1 });
+            (truth, Probabilities::normalised(scores, None))
+        }));
+        let close = |a: f64, b: f64| (a - b).abs() < 1e-6;
+        assert_eq!(scores.confusion, [[2, 1, 0], [0, 1, 0], [1, 0, 0]]);
+        assert!(close(scores.against.precision, 0.5) && close(scores.against.recall, 1.0));
+        assert!(close(scores.f1_favor_against, 2.0 / 3.0));
+        assert!(close(scores.macro_f1, 4.0 / 9.0));
+        assert!(close(scores.calibration_error, 0.2));
+        assert!(close(scores.brier, (3.0 * 0.03 + 2.0 * 0.73) / 5.0));
+    }
+}

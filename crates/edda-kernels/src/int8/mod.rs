@@ -1,0 +1,137 @@
+//! `x · Wᵀ` in 8-bit integers, on weights that are packed once.
+//!
+//! DeBERTa's activations have a few huge channels, which would leave no resolution for the rest.
+//! So each run of 64 inputs is first multiplied by a Hadamard matrix, and the weights to match:
+//! the product is unchanged, and the outliers are spread evenly. No calibration data is needed.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod portable;
+
+const BLOCK: usize = 64;
+
+/// The rotation is applied to both sides without its normalising factor of 1/8.
+const ROTATION_GAIN: f32 = BLOCK as f32;
+
+pub struct Weights(Packed);
+
+enum Packed {
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Weights),
+    Portable(portable::Weights),
+}
+
+impl Weights {
+    /// Packs `weights`, which has a row of `inputs` values for each output. `None` if the shape
+    /// does not divide into blocks.
+    pub fn new(weights: &[f32], inputs: usize) -> Option<Self> {
+        if !inputs.is_multiple_of(BLOCK) || !(weights.len() / inputs).is_multiple_of(BLOCK) {
+            return None;
+        }
+        #[cfg(target_arch = "x86_64")]
+        if portable::lacks_dot_product()
+            && let Some(packed) = avx2::Weights::new(weights, inputs)
+        {
+            return Some(Self(Packed::Avx2(packed)));
+        }
+        Some(Self(Packed::Portable(portable::Weights::new(weights, inputs))))
+    }
+
+    /// A row of outputs, `bias` added, for each row of `x`.
+    pub fn apply(&self, x: &[f32], bias: &[f32]) -> Vec<f32> {
+        match &self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Packed::Avx2(weights) => weights.apply(x, bias),
+            Packed::Portable(weights) => weights.apply(x, bias),
+        }
+    }
+}
+
+/// The Walsh-Hadamard transform, in the form whose six stages are all alike.
+#[inline(always)]
+fn rotate(block: &[f32; BLOCK]) -> [f32; BLOCK] {
+    let mut values = *block;
+    for _ in 0..BLOCK.ilog2() {
+        let before = values;
+        for index in 0..BLOCK / 2 {
+            values[index] = before[2 * index] + before[2 * index + 1];
+            values[index + BLOCK / 2] = before[2 * index] - before[2 * index + 1];
+        }
+    }
+    values
+}
+
+#[inline(always)]
+fn rotate_row(row: &[f32], rotated: &mut [f32]) {
+    for (block, rotated) in row.as_chunks().0.iter().zip(rotated.as_chunks_mut().0) {
+        *rotated = rotate(block);
+    }
+}
+
+/// The low byte of `value / scale + offset`, rounded. Adding 1.5 · 2²³ leaves the rounded integer
+/// in a float's lowest bits, which vectorises where `round` and `as` do not.
+#[inline(always)]
+fn quantize(values: &[f32], scale: f32, offset: u8, bytes: &mut [u8]) {
+    let inverse = if scale > 1e-30 { scale.recip() } else { 0.0 };
+    for (byte, value) in bytes.iter_mut().zip(values) {
+        *byte = (value * inverse + (12_582_912.0 + f32::from(offset))).to_bits() as u8;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::matrix::Matrix;
+    use crate::testing::noise;
+
+    const INPUTS: usize = 192;
+
+    /// Every kernel that this processor can run.
+    fn kernels(weights: &[f32]) -> Vec<Weights> {
+        let portable = Some(Packed::Portable(portable::Weights::new(weights, INPUTS)));
+        #[cfg(target_arch = "x86_64")]
+        let own = avx2::Weights::new(weights, INPUTS).map(Packed::Avx2);
+        #[cfg(not(target_arch = "x86_64"))]
+        let own = None;
+        [portable, own].into_iter().flatten().map(Weights).collect()
+    }
+
+    fn assert_close_to_f32(x: &[f32], weights: &[f32]) {
+        let exact = Matrix::new(x, INPUTS).times(Matrix::new(weights, INPUTS).t(), 1.0);
+        let bias = noise(weights.len() / INPUTS, 9);
+        for kernel in kernels(weights) {
+            let found = kernel.apply(x, &bias);
+            let errors = found.iter().zip(bias.iter().cycle()).zip(&exact).map(|((y, b), e)| (y - b - e).powi(2));
+            let relative = (errors.sum::<f32>() / exact.iter().map(|e| e * e).sum::<f32>()).sqrt();
+            assert!(found.len() == exact.len() && relative < 0.025, "relative error {relative}");
+        }
+    }
+
+    #[test]
+    fn products_are_close_to_f32_despite_an_outlier_channel() {
+        for rows in [1, 6, 7, 1500] {
+            let mut x = noise(rows * INPUTS, 1);
+            x.iter_mut().step_by(INPUTS).for_each(|value| *value *= 40.0);
+            assert_close_to_f32(&x, &noise(128 * INPUTS, 2));
+        }
+    }
+
+    #[test]
+    fn inputs_that_match_the_weights_do_not_overflow() {
+        // One spike a block rotates to 64 equal magnitudes, and equal rows give the largest sums there are.
+        let spikes: Vec<f32> = (0..64 * INPUTS).map(|at| f32::from(at % BLOCK == at / INPUTS)).collect();
+        assert_close_to_f32(&spikes, &spikes);
+        assert_close_to_f32(&noise(64 * INPUTS, 3), &noise(64 * INPUTS, 3));
+    }
+
+    #[test]
+    fn a_row_gives_the_same_bits_alone_and_in_a_batch_and_zeros_give_the_bias() {
+        let (mut x, bias) = (noise(20 * INPUTS, 1), noise(64, 3));
+        x[..INPUTS].fill(0.0);
+        for kernel in kernels(&noise(64 * INPUTS, 2)) {
+            let together = kernel.apply(&x, &bias);
+            assert_eq!(together[..64], bias);
+            assert_eq!(kernel.apply(&x[13 * INPUTS..][..INPUTS], &bias), together[13 * 64..][..64]);
+        }
+    }
+}

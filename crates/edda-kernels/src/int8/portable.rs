@@ -1,0 +1,79 @@
+//! The product through rten-gemm, which picks VNNI, Arm's dot product or plain code at run time.
+//! There is one scale a token and one an output.
+
+use multiversion::multiversion;
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use rten_tensor::NdTensorView;
+
+use super::{ROTATION_GAIN, quantize, rotate_row};
+use crate::largest_magnitude;
+
+type Executor = GemmExecutor<u8, i8, i32>;
+
+/// Activations are unsigned, with this standing for zero.
+const ZERO: u8 = 128;
+/// Rows are multiplied in groups whose integer sums stay in the cache until they are scaled.
+const GROUP: usize = 96;
+
+/// Whether this processor sums byte products in 16 bits, where they can saturate.
+pub fn lacks_dot_product() -> bool {
+    Executor::new().may_saturate()
+}
+
+pub struct Weights {
+    packed: PackedBMatrix<i8>,
+    scales: Vec<f32>,
+    /// What each output's sum comes to when all activations are zero.
+    idle: Vec<i32>,
+}
+
+impl Weights {
+    pub fn new(weights: &[f32], inputs: usize) -> Self {
+        let limit = if lacks_dot_product() { 63.0 } else { 127.0 };
+        let (bytes, scales) = quantize_rows(weights, inputs, limit, 0);
+        let signed: Vec<i8> = bytes.into_iter().map(u8::cast_signed).collect();
+        let idle = signed.chunks(inputs).map(|row| row.iter().map(|w| i32::from(*w) * i32::from(ZERO)).sum());
+        let by_output = NdTensorView::from_data([scales.len(), inputs], signed.as_slice());
+        Self {
+            packed: Executor::new().prepack_b(by_output.transposed()),
+            idle: idle.collect(),
+            scales: scales.iter().map(|scale| scale / ROTATION_GAIN).collect(),
+        }
+    }
+
+    pub fn apply(&self, x: &[f32], bias: &[f32]) -> Vec<f32> {
+        let (inputs, outputs, executor) = (self.packed.rows(), self.scales.len(), Executor::new());
+        let mut y = Vec::with_capacity(x.len() / inputs * outputs);
+        let mut sums = vec![0; GROUP.min(x.len() / inputs) * outputs];
+        for group in x.chunks(GROUP * inputs) {
+            let (bytes, scales) = quantize_rows(group, inputs, 127.0, ZERO);
+            let sums = &mut sums[..scales.len() * outputs];
+            let rows = GemmInputA::Unpacked(NdTensorView::from_data([scales.len(), inputs], bytes.as_slice()));
+            executor
+                .gemm(sums, rows, GemmInputB::Packed(&self.packed), GemmOptions::default())
+                .expect("the shapes all derive from the packed weights");
+            dequantize(self, sums, &scales, bias, &mut y);
+        }
+        y
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2+fma"))]
+fn quantize_rows(rows: &[f32], width: usize, limit: f32, zero: u8) -> (Vec<u8>, Vec<f32>) {
+    let (mut bytes, mut scales, mut rotated) = (vec![0; rows.len()], Vec::new(), vec![0.0; width]);
+    for (row, bytes) in rows.chunks(width).zip(bytes.chunks_mut(width)) {
+        rotate_row(row, &mut rotated);
+        let scale = largest_magnitude(&rotated) / limit;
+        quantize(&rotated, scale, zero, bytes);
+        scales.push(scale);
+    }
+    (bytes, scales)
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2+fma"))]
+fn dequantize(weights: &Weights, sums: &[i32], scales: &[f32], bias: &[f32], y: &mut Vec<f32>) {
+    for (sums, token) in sums.chunks(bias.len()).zip(scales) {
+        let outputs = sums.iter().zip(&weights.idle).zip(&weights.scales).zip(bias);
+        y.extend(outputs.map(|(((sum, idle), scale), bias)| (sum - idle) as f32 * (token * scale) + bias));
+    }
+}

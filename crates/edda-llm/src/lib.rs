@@ -1,0 +1,72 @@
+//! What Edda asks of an LLM, and the llama.cpp process that answers.
+
+mod local;
+mod protocol;
+pub mod worker;
+
+use edda_core::{Progress, Result};
+pub use local::LocalLlm;
+use serde::{Deserialize, Serialize};
+
+pub trait Llm: Send + Sync {
+    /// An outcome for each request, in order. Requests that begin alike share the work for what
+    /// they have in common. Each one finished advances `progress` by one.
+    fn complete(&self, requests: &[Request], progress: &Progress) -> Result<Vec<Outcome>>;
+}
+
+/// A reply, or why this one request could not be answered.
+pub type Outcome = Result<Reply, String>;
+
+/// A chat to continue: by writing, by choosing among options, or by one and then the other.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Request {
+    pub messages: Vec<Message>,
+    /// The first words of the answer, which the model is given and need not write.
+    pub opening: String,
+    pub write: Option<Write>,
+    pub choose: Option<Choose>,
+}
+
+/// A message's content is always plain text, whatever control tokens it spells.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Message {
+    pub role: Role,
+    pub content: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    System,
+    User,
+    Assistant,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Write {
+    /// In GBNF.
+    pub grammar: Option<String>,
+    /// Writing ends before the first of these characters.
+    pub stop: String,
+    pub max_tokens: usize,
+    /// Zero always takes the likeliest token.
+    pub temperature: f32,
+    pub seed: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Choose {
+    /// Fixed words between what was written and the choice.
+    pub lead: String,
+    /// Told apart by their first tokens, in one step.
+    pub options: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    /// Whether writing ran into `max_tokens`.
+    pub cut_short: bool,
+    /// For the options, summing to one.
+    pub probabilities: Vec<f32>,
+}

@@ -1,0 +1,38 @@
+//! Sentence embeddings, for telling which phrases mean the same.
+
+use std::path::Path;
+
+use candle_core::{DType, Device, Tensor};
+use candle_nn::VarBuilder;
+use candle_transformers::models::bert::{BertModel, Config};
+use edda_core::{OrFixable, Result, words};
+use tokenizers::Tokenizer;
+
+use crate::tokens::{internal, load_tokenizer};
+
+pub struct Embedder {
+    model: BertModel,
+    tokenizer: Tokenizer,
+}
+
+impl Embedder {
+    /// Loads a sentence-transformers BERT, such as MiniLM.
+    pub fn load(folder: &Path) -> Result<Self> {
+        let model = || -> Result<BertModel> {
+            let config: Config = serde_json::from_slice(&std::fs::read(folder.join("config.json"))?)?;
+            let tensors = candle_core::safetensors::load(folder.join("model.safetensors"), &Device::Cpu)?;
+            Ok(BertModel::load(VarBuilder::from_tensors(tensors, DType::F32, &Device::Cpu), &config)?)
+        };
+        let model =
+            model().or_fixable(|cause| format!("Cannot load {} ({cause}). Fetch it again.", folder.display()))?;
+        Ok(Self { model, tokenizer: load_tokenizer(folder)? })
+    }
+
+    /// A unit vector for a phrase.
+    pub fn embed(&self, phrase: &str) -> Result<Vec<f32>> {
+        let encoding = self.tokenizer.encode_fast(words::first(phrase, 40), true).map_err(internal)?;
+        let ids = Tensor::new(encoding.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
+        let mean = self.model.forward(&ids, &ids.zeros_like()?, None)?.squeeze(0)?.mean(0)?;
+        Ok(mean.broadcast_div(&mean.sqr()?.sum_all()?.sqrt()?)?.to_vec1()?)
+    }
+}

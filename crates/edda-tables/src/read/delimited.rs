@@ -1,0 +1,123 @@
+//! CSV, TSV and plain lines. These stream.
+
+use std::io::{BufRead, Read};
+
+use edda_core::{OrFixable, Result, fixable};
+use itertools::Itertools;
+
+use super::{Rows, TextFile, unreadable};
+use crate::formula::unguard;
+use crate::table::Row;
+
+/// The separator of a file with one column: no text contains it.
+const NO_SEPARATOR: u8 = 0;
+
+pub struct Delimited {
+    file: TextFile,
+    separator: u8,
+    quoted: bool,
+    /// Whether the first line is Excel's `sep=`.
+    declares_separator: bool,
+    /// Whether this is plain text, one text a line.
+    pub is_plain: bool,
+}
+
+impl Delimited {
+    /// A `.txt` is a table only if it is separated by tabs, like Excel's "Unicode text".
+    pub fn open(file: TextFile, is_txt: bool) -> Result<Self> {
+        let start = file.start()?;
+        if start.contains(&0) {
+            return Err(fixable!(
+                "{} is not a text file. Save it as CSV (UTF-8) or as an Excel workbook.",
+                file.path.display()
+            ));
+        }
+        let declared =
+            start.strip_prefix(b"sep=").or(start.strip_prefix(b"\"sep=")).and_then(|rest| rest.first().copied());
+        let candidates: &[u8] = if is_txt { b"\t" } else { b"|,;\t" };
+        let fits = candidates.iter().filter_map(|separator| Some((fit(&start, *separator)?, *separator)));
+        let separator =
+            declared.or(fits.max_by_key(|(fit, _)| *fit).map(|(_, separator)| separator)).unwrap_or(NO_SEPARATOR);
+        let is_plain = is_txt && separator == NO_SEPARATOR;
+
+        // Tab-separated files often have no quoting at all. With commas, a stray quote would silently merge rows.
+        let stray = first_stray_quote(file.reader()?, separator).or_fixable(|cause| unreadable(&file.path, cause))?;
+        if let Some(line) = stray.filter(|_| ![b'\t', NO_SEPARATOR].contains(&separator)) {
+            let path = file.path.display();
+            return Err(fixable!(
+                "{path}, line {line}: a cell opens with a quotation mark that does not close at its end. Correct that line, or save the file again from a spreadsheet."
+            ));
+        }
+        Ok(Self {
+            file,
+            separator,
+            quoted: stray.is_none() && !is_plain,
+            declares_separator: declared.is_some(),
+            is_plain,
+        })
+    }
+
+    pub fn rows(&self) -> Result<Rows<'_>> {
+        let records = parser(self.file.reader()?, self.separator, self.quoted).into_records();
+        Ok(Box::new(records.zip(1..).skip(usize::from(self.declares_separator)).map(|(record, number)| {
+            let record = record.or_fixable(|cause| unreadable(&self.file.path, cause))?;
+            Ok(Row { number, cells: record.iter().map(|cell| unguard(cell).into()).collect() })
+        })))
+    }
+}
+
+fn parser<R: Read>(input: R, separator: u8, quoted: bool) -> csv::Reader<R> {
+    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).quoting(quoted).from_reader(input)
+}
+
+/// How well a separator explains the start of a file, higher being better. `None` if it does not.
+fn fit(start: &[u8], separator: u8) -> Option<(usize, usize, usize)> {
+    let quoted = separator != b'\t' || first_stray_quote(start, separator).ok()?.is_none();
+    let records = parser(start, separator, quoted).into_byte_records().flatten().take(200).collect_vec();
+    // In prose a comma has a space after it. As a separator it seldom does.
+    let is_split = |record: &&csv::ByteRecord| {
+        record.len() > 1 && (separator == b'\t' || record.iter().skip(1).any(|cell| !cell.starts_with(b" ")))
+    };
+    let (width, alike) = records
+        .iter()
+        .filter(|record| record.len() > 1)
+        .counts_by(|record| record.len())
+        .into_iter()
+        .max_by_key(|(width, alike)| (*alike, *width))?;
+    let split = records.iter().filter(is_split).count();
+    let has_header = records[0].len() > 1 && records[0].iter().all(|cell| cell.len() < 40) && 2 * alike > records.len();
+    (2 * split > records.len() || has_header).then_some((alike, split, width))
+}
+
+/// The line of the first cell that opens with a quote and does not end with its partner.
+fn first_stray_quote(mut input: impl BufRead, separator: u8) -> std::io::Result<Option<u64>> {
+    #[derive(PartialEq)]
+    enum At {
+        Start,
+        Plain,
+        Quoted,
+        QuoteInQuoted,
+    }
+    let (mut at, mut line, mut opened, mut previous) = (At::Start, 1, 1, 0);
+    while let chunk @ [_, ..] = input.fill_buf()? {
+        for &byte in chunk {
+            let ends_cell = byte == separator || byte == b'\n' || byte == b'\r';
+            line += u64::from(byte == b'\r' || byte == b'\n' && previous != b'\r');
+            previous = byte;
+            at = match (at, byte) {
+                (At::Start, b'"') => {
+                    opened = line;
+                    At::Quoted
+                }
+                (At::Quoted, b'"') => At::QuoteInQuoted,
+                (At::Quoted, _) | (At::QuoteInQuoted, b'"') => At::Quoted,
+                _ if ends_cell => At::Start,
+                (At::QuoteInQuoted, _) => return Ok(Some(opened)),
+                _ => At::Plain,
+            };
+        }
+        let length = chunk.len();
+        input.consume(length);
+    }
+    Ok((at == At::Quoted).then_some(opened))
+}

@@ -1,0 +1,135 @@
+//! A table's rows, read through a mapping.
+
+use edda_core::{Label, Progress, Result, fixable, screen, words};
+use serde::Serialize;
+use specta::Type;
+
+use crate::dates;
+use crate::mapping::Mapping;
+use crate::table::{Row, Table};
+
+pub const MOST_ROWS: u32 = 5_000_000;
+pub const LARGEST_CELL: usize = 1_000_000;
+const PROBLEMS_LISTED: usize = 200;
+
+pub struct Record {
+    pub row: Row,
+    /// One for each text column.
+    pub answers: Vec<Answer>,
+    pub target: Option<String>,
+    pub label: Option<Label>,
+    /// As `YYYY-MM-DD`.
+    pub date: Option<String>,
+    pub weight: Option<f64>,
+}
+
+pub struct Answer {
+    pub text: String,
+    pub context: String,
+}
+
+/// What a pass over the whole file found.
+#[derive(Debug, Default, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Survey {
+    pub rows: u32,
+    /// In characters.
+    pub longest_cell: u32,
+    /// `None` if the user has to say.
+    pub day_first: Option<bool>,
+    pub problem_count: u32,
+    /// The first of them.
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Serialize, Type)]
+pub struct Problem {
+    pub row: u32,
+    pub message: String,
+}
+
+impl Table {
+    pub fn records<'a>(&'a self, mapping: &'a Mapping) -> Result<impl Iterator<Item = Result<Record>>> {
+        let parts = [mapping.id, mapping.context, mapping.target, mapping.label, mapping.weight, mapping.date];
+        let mut used = parts.into_iter().flatten().chain(mapping.texts.iter().map(|text| text.column));
+        if mapping.texts.is_empty() || used.any(|column| column as usize >= self.columns.len()) {
+            return Err(fixable!("Choose the column of {} that holds the text.", self.path.display()));
+        }
+        Ok(self.rows()?.map(|row| self.record(row?, mapping)))
+    }
+
+    fn record(&self, row: Row, mapping: &Mapping) -> Result<Record> {
+        let cell = |column: Option<u32>| {
+            column.map(|column| row.cells[column as usize].trim()).filter(|cell| !cell.is_empty())
+        };
+        let label = cell(mapping.label).map(|spelling| {
+            Label::parse(spelling).ok_or_else(|| {
+                let hint = if spelling.parse::<f64>().is_ok() { " Data sets disagree on what numbers mean, so Edda does not guess." } else { "" };
+                let (path, spelling) = (self.path.display(), words::first(spelling, 6));
+                fixable!("{path}, row {}: the label \"{spelling}\" is unknown.{hint} Use favor, against, neutral or unrelated, or leave the cell empty.", row.number)
+            })
+        });
+        let answers = mapping.texts.iter().map(|text| Answer {
+            text: row.cells[text.column as usize].clone(),
+            context: cell(mapping.context).unwrap_or(text.question.trim()).into(),
+        });
+        Ok(Record {
+            answers: answers.collect(),
+            target: cell(mapping.target).map(String::from),
+            label: label.transpose()?,
+            date: cell(mapping.date).zip(mapping.day_first).and_then(|(date, day_first)| dates::parse(date, day_first)),
+            weight: cell(mapping.weight).and_then(parse_weight),
+            row,
+        })
+    }
+
+    /// Reads the whole file, so that whatever is wrong with it is known before any work is done.
+    /// With `list_problems`, also notes the rows that will get no stance, date or weight.
+    pub fn survey(&self, mapping: &Mapping, list_problems: bool, progress: &Progress) -> Result<Survey> {
+        let (mut survey, mut order, path) = (Survey::default(), dates::Order::default(), self.path.display());
+        for record in self.records(&Mapping { day_first: None, ..mapping.clone() })? {
+            let Record { row, answers, target, .. } = record?;
+            survey.rows += 1;
+            if survey.rows > MOST_ROWS {
+                return Err(fixable!(
+                    "{path} has more than {MOST_ROWS} rows, which is the limit. Split it into smaller files."
+                ));
+            }
+            if row.cells.iter().any(|cell| cell.len() > LARGEST_CELL) {
+                return Err(fixable!(
+                    "{path}, row {}: a cell is larger than 1 MB, which is the limit. Shorten or split it.",
+                    row.number
+                ));
+            }
+            survey.longest_cell =
+                row.cells.iter().map(|cell| cell.chars().count() as u32).fold(survey.longest_cell, u32::max);
+            let cell = |column: Option<u32>| {
+                column.map(|column| row.cells[column as usize].trim()).filter(|cell| !cell.is_empty())
+            };
+            cell(mapping.date).inspect(|date| order.observe(date));
+            if list_problems {
+                let faults = [
+                    (mapping.target.is_some() && target.is_none()).then_some("There is no target."),
+                    cell(mapping.date).filter(|date| !dates::is_date(date)).map(|_| "The date cannot be read."),
+                    cell(mapping.weight)
+                        .filter(|weight| parse_weight(weight).is_none())
+                        .map(|_| "The weight is not a number of 0 or more."),
+                ];
+                let objections = answers.iter().filter_map(|answer| screen::objection(&answer.text));
+                for message in objections.chain(faults.into_iter().flatten().map(String::from)) {
+                    survey.problem_count += 1;
+                    if survey.problems.len() < PROBLEMS_LISTED {
+                        survey.problems.push(Problem { row: row.number, message });
+                    }
+                }
+            }
+            progress.advance(0)?;
+        }
+        survey.day_first = mapping.day_first.or(order.day_first());
+        Ok(survey)
+    }
+}
+
+fn parse_weight(cell: &str) -> Option<f64> {
+    cell.replace(',', ".").parse().ok().filter(|weight: &f64| weight.is_finite() && *weight >= 0.0)
+}

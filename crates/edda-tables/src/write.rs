@@ -1,0 +1,181 @@
+//! Writing rows as CSV, TSV, XLSX or JSONL. A file appears whole or not at all.
+
+use std::fmt::Display;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use edda_core::{Error, OrFixable, Result, fixable};
+use rust_xlsxwriter::{Format, Workbook};
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+use crate::formula::guard;
+use crate::table::Column;
+
+const EXCEL_ROWS: u64 = 1_048_575;
+const EXCEL_CELL: u32 = 32_767;
+
+pub struct Writer {
+    columns: Vec<Column>,
+    sink: Sink,
+    /// The draft, and the name that it gets when it is whole. `None` for standard output.
+    file: Option<(NamedTempFile, PathBuf)>,
+    rows: u32,
+}
+
+enum Sink {
+    Delimited(Box<csv::Writer<Box<dyn Write>>>),
+    Jsonl(BufWriter<Box<dyn Write>>),
+    Xlsx(Box<Workbook>),
+}
+
+impl Writer {
+    /// The extension picks the format. Without a path, CSV goes to standard output. A `byte_order_mark`
+    /// makes Excel read a CSV as UTF-8, and trips many programs up.
+    pub fn create(path: Option<&Path>, columns: Vec<Column>, byte_order_mark: bool) -> Result<Self> {
+        let extension =
+            path.map_or("csv".into(), |path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase());
+        let file = path.map(|path| Ok::<_, Error>((draft(path)?, path.to_path_buf()))).transpose()?;
+        let mut output: Box<dyn Write> = match &file {
+            Some((draft, _)) => Box::new(draft.as_file().try_clone()?),
+            None => Box::new(std::io::stdout()),
+        };
+        let sink = match extension.as_str() {
+            "csv" | "tsv" => {
+                output.write_all(if byte_order_mark { "\u{feff}" } else { "" }.as_bytes())?;
+                let mut writer = csv::WriterBuilder::new()
+                    .delimiter(if extension == "tsv" { b'\t' } else { b',' })
+                    .from_writer(output);
+                writer.write_record(columns.iter().map(|column| guard(&column.name).into_owned()))?;
+                Sink::Delimited(Box::new(writer))
+            }
+            "jsonl" | "ndjson" => Sink::Jsonl(BufWriter::new(output)),
+            "xlsx" => Sink::Xlsx(Box::new(workbook(&columns)?)),
+            _ => {
+                return Err(fixable!(
+                    "Edda cannot write a file ending in \".{extension}\". Use .csv, .tsv, .xlsx or .jsonl."
+                ));
+            }
+        };
+        Ok(Self { columns, sink, file, rows: 0 })
+    }
+
+    /// Refuses, before any work is done, what will not fit the format.
+    pub fn expect(&self, rows: u64, longest_cell: u32) -> Result<()> {
+        if matches!(self.sink, Sink::Xlsx(_)) && (rows > EXCEL_ROWS || longest_cell > EXCEL_CELL) {
+            return Err(fixable!(
+                "Excel holds {EXCEL_ROWS} rows and {EXCEL_CELL} characters a cell, which is too little here. Use .csv or .jsonl."
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn write(&mut self, cells: &[String]) -> Result<()> {
+        self.rows += 1;
+        self.put(cells).or_fixable(|cause| self.failure(cause))
+    }
+
+    fn put(&mut self, cells: &[String]) -> Result<()> {
+        match &mut self.sink {
+            Sink::Delimited(writer) => writer.write_record(cells.iter().map(|cell| guard(cell).into_owned()))?,
+            Sink::Jsonl(output) => {
+                let fields = self.columns.iter().zip(cells).map(|(column, cell)| {
+                    let value = if column.literal {
+                        serde_json::from_str(cell).unwrap_or_default()
+                    } else {
+                        Value::from(cell.as_str())
+                    };
+                    (column.name.clone(), value)
+                });
+                writeln!(output, "{}", Value::Object(fields.collect()))?;
+            }
+            Sink::Xlsx(book) => {
+                let sheet = book.worksheet_from_index(0)?;
+                for ((cell, column), place) in
+                    cells.iter().zip(&self.columns).zip(0..).filter(|((cell, _), _)| !cell.is_empty())
+                {
+                    // A number is one only if Excel would show it unchanged: not 01060, nor a long id.
+                    let unchanged = |number: &f64| {
+                        number.is_finite() && cell.len() <= 11 && (column.literal || number.to_string() == *cell)
+                    };
+                    match cell.parse().ok().filter(unchanged) {
+                        Some(number) => sheet.write_number(self.rows, place, number)?,
+                        None => sheet.write_string(self.rows, place, cell)?,
+                    };
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Hands on what has been written, for a reader of standard output.
+    pub fn flush(&mut self) -> Result<()> {
+        let flushed = match &mut self.sink {
+            Sink::Delimited(writer) => writer.flush(),
+            Sink::Jsonl(output) => output.flush(),
+            Sink::Xlsx(_) => Ok(()),
+        };
+        match flushed {
+            // The reader has seen enough, as `head` does.
+            Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Err(Error::Cancelled),
+            flushed => flushed.or_fixable(|cause| self.failure(cause)),
+        }
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.flush()?;
+        let Some((draft, path)) = self.file else { return Ok(()) };
+        if let Sink::Xlsx(mut book) = self.sink {
+            book.save_to_writer(draft.as_file()).or_fixable(|cause| unwritable(&path, cause))?;
+        }
+        publish(draft, &path)
+    }
+
+    fn failure(&self, cause: &dyn Display) -> String {
+        unwritable(self.file.as_ref().map_or(Path::new("the output"), |(_, path)| path), cause)
+    }
+}
+
+fn workbook(columns: &[Column]) -> Result<Workbook> {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet_with_constant_memory()?.set_name("Rows")?.set_freeze_panes(1, 0)?;
+    for (column, place) in columns.iter().zip(0..) {
+        let holds_prose = crate::names::is(&column.name, crate::names::TEXT)
+            || ["evidence", "rationale"].contains(&column.name.as_str());
+        sheet.set_column_width(place, if holds_prose { 70 } else { 18 })?;
+        sheet.write_string_with_format(0, place, &column.name, &Format::new().set_bold())?;
+    }
+    Ok(book)
+}
+
+/// Writes a file that appears whole or not at all.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut draft = draft(path)?;
+    draft.write_all(bytes).or_fixable(|cause| unwritable(path, cause))?;
+    publish(draft, path)
+}
+
+/// A private file beside `path`, which is deleted unless it is published.
+fn draft(path: &Path) -> Result<NamedTempFile> {
+    if path.is_dir() {
+        return Err(fixable!("{} is a folder. Give the name of a file.", path.display()));
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    tempfile::Builder::new()
+        .prefix(".edda-draft-")
+        .tempfile_in(folder)
+        .map_err(|error| error.kind())
+        .or_fixable(|cause| unwritable(path, cause))
+}
+
+fn publish(draft: NamedTempFile, path: &Path) -> Result<()> {
+    draft.as_file().sync_all().or_fixable(|cause| unwritable(path, cause))?;
+    draft.persist(path).map(drop).or_fixable(|cause| unwritable(path, cause))
+}
+
+fn unwritable(path: &Path, cause: &dyn Display) -> String {
+    format!(
+        "Cannot write {}: {cause}. Check that the folder exists and has room, and that no other program has the file open.",
+        path.display()
+    )
+}
