@@ -125,20 +125,25 @@ impl Edda {
             }
         };
         let explainer = writer.filter(|_| explains).map(|writer| {
-            let memo = Memo::new(explanation_origin(&origin, writer.origin(&[Step::EncodeGuided])));
+            let memo =
+                Memo::new(json!({"kind": "explanation", "of": origin, "by": writer.origin(&[Step::EncodeGuided])}));
             (writer, memo)
         });
         Ok(Analyst { judge, verdicts: Memo::new(origin), explainer })
     }
 }
 
-pub(crate) fn explanation_origin(verdicts: &Origin, writer: Origin) -> Origin {
-    json!({"kind": "explanation", "of": verdicts, "by": writer})
-}
-
 impl Analyst {
     pub fn origin(&self) -> &Origin {
         &self.verdicts.origin
+    }
+
+    /// Makes this analyst's explanations those of verdicts that another one gave.
+    pub fn explaining(mut self, verdicts: Origin) -> Self {
+        if let Some((_, memo)) = &mut self.explainer {
+            memo.origin["of"] = verdicts;
+        }
+        self
     }
 
     pub fn pace(&self) -> Pace {

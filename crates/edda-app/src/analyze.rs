@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use edda_core::{Progress, Result, Stance};
-use edda_store::Project;
 use edda_tables::{Column, Writer};
 use itertools::{Itertools, izip};
 
-use crate::import::import;
-use crate::input::{Destination, Input, Labels, Source};
+use crate::import::{ask_too, import};
+use crate::input::{Destination, Input, Labels};
 use crate::{Choice, Edda, output};
 
 pub struct Analyze {
@@ -51,8 +50,11 @@ impl Edda {
 
         let project = destination.create()?;
         if let Some(project) = &project {
-            keep(project, &source, progress)?;
-            project.set(crate::workbench::CLASSIFIER, &choice.classifier)?;
+            import(project, &source.table, &source.mapping, None, progress)?;
+            ask_too(project, &source.table, &source.mapping, &source.targets)?;
+            // The window goes on with the same classifier, if it can find it.
+            let at_hand = project.classifier(&choice.classifier)?.map(|classifier| classifier.name);
+            project.set(crate::workbench::CLASSIFIER, &at_hand)?;
             project.show(analyst.origin())?;
         }
 
@@ -80,18 +82,5 @@ impl Edda {
         }
         writer.finish()?;
         Ok(analysis)
-    }
-}
-
-/// Puts the file and its targets in the project, beside any that it has, so that the window can open it.
-fn keep(project: &Project, source: &Source, progress: &Progress) -> Result<()> {
-    import(project, &source.table, &source.mapping, None, progress)?;
-    let name = &source.table.columns[source.mapping.texts[0].column as usize].name;
-    let columns = project.contents()?.columns;
-    match columns.into_iter().find(|column| column.holds_text && column.name == *name) {
-        Some(column) if source.targets.iter().any(|target| !column.targets.contains(target)) => {
-            project.ask(column.id, &[column.targets, source.targets.clone()].concat())
-        }
-        _ => Ok(()),
     }
 }

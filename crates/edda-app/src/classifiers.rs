@@ -140,3 +140,8 @@ pub(crate) fn check_name(name: &str) -> Result<()> {
     }
     Ok(())
 }
+
+/// The name of the encoder that the starter sits on.
+pub(crate) fn starter_backbone() -> Result<String> {
+    Ok(edda_ren::Card::read(STARTER_WEIGHTS)?.backbone)
+}

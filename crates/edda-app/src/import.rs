@@ -69,6 +69,15 @@ pub(crate) fn import(
     Ok(imported)
 }
 
+/// Adds `targets` to those that the project judges a table's text columns on.
+pub(crate) fn ask_too(project: &Project, table: &Table, mapping: &Mapping, targets: &[String]) -> Result<()> {
+    let names = mapping.texts.iter().map(|text| &table.columns[text.column as usize].name).collect_vec();
+    let columns =
+        project.contents()?.columns.into_iter().filter(|column| column.holds_text && names.contains(&&column.name));
+    let mut lacking = columns.filter(|column| targets.iter().any(|target| !column.targets.contains(target)));
+    lacking.try_for_each(|column| project.ask(column.id, &[&column.targets, targets].concat()))
+}
+
 /// What makes each record the one it is: its texts and target, with its id or else its other cells,
 /// and how many just like it came before.
 fn keys(table: &Table, mapping: &Mapping, others: &[u32]) -> Result<Vec<[u8; 16]>> {

@@ -76,6 +76,17 @@ impl Scores {
     }
 }
 
+/// The chance that fair coins would split at least as unevenly as `wins` to `losses`.
+pub fn sign_test(wins: u32, losses: u32) -> f64 {
+    let tosses = f64::from(wins + losses);
+    let (mut log_term, mut tail) = (-tosses * 2_f64.ln(), 0.0);
+    for heads in (0..=wins.min(losses)).map(f64::from) {
+        tail += log_term.exp();
+        log_term += ((tosses - heads) / (heads + 1.0)).ln();
+    }
+    (2.0 * tail).min(1.0)
+}
+
 fn ratio(amount: f64, count: u32) -> f64 {
     amount / f64::from(count.max(1))
 }
@@ -84,6 +95,12 @@ fn ratio(amount: f64, count: u32) -> f64 {
 mod tests {
     use super::*;
     use Stance::{Against, Favor, Neutral};
+
+    #[test]
+    fn the_sign_test_sums_both_binomial_tails() {
+        assert!((sign_test(9, 1) - 22.0 / 1024.0).abs() < 1e-12);
+        assert_eq!((sign_test(0, 0), sign_test(4, 4)), (1.0, 1.0));
+    }
 
     #[test]
     fn scores_match_a_case_worked_by_hand() {

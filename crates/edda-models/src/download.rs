@@ -14,6 +14,11 @@ use crate::checksum::{Checksum, MEGABYTE};
 
 const ATTEMPTS: u32 = 3;
 
+/// Hugging Face, or the mirror that `HF_ENDPOINT` names.
+pub fn hub() -> String {
+    std::env::var("HF_ENDPOINT").map_or("https://huggingface.co".into(), |mirror| mirror.trim_end_matches('/').into())
+}
+
 /// Brings an entry's files into `folder`, going on from whatever an earlier try left there.
 pub fn fetch(hub: &str, entry: &Entry, folder: &Path, progress: &Progress) -> Result<()> {
     let client = Client::builder().user_agent("edda").timeout(Duration::from_secs(300)).build()?;

@@ -3,7 +3,7 @@
 pub mod catalog;
 mod checksum;
 pub mod convert;
-mod download;
+pub mod download;
 mod shelf;
 
 pub use catalog::Kind;

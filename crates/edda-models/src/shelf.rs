@@ -126,7 +126,7 @@ impl Shelf {
         }
     }
 
-    /// Downloads and installs a catalog model, unless it is here already. `HF_ENDPOINT` names a mirror.
+    /// Downloads and installs a catalog model, unless it is here already.
     pub fn get(&self, name: &str, progress: &Progress) -> Result<Installed> {
         let entry = catalog::find(name).ok_or_else(|| unknown(name))?;
         let (downloads, lock) = (self.folder.join(format!(".{name}")), self.folder.join(".lock"));
@@ -137,8 +137,7 @@ impl Shelf {
             return self.find(name, entry.kind);
         }
         fs::create_dir_all(&downloads)?;
-        let hub = std::env::var("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
-        download::fetch(hub.trim_end_matches('/'), entry, &downloads, progress)?;
+        download::fetch(&download::hub(), entry, &downloads, progress)?;
         let source = if let [only] = entry.files.as_slice() { downloads.join(&only.name) } else { downloads.clone() };
         let installed = self.add(&source, Some(name), progress)?;
         fs::remove_dir_all(downloads)?;

@@ -22,6 +22,19 @@ pub struct Card {
     pub origin: serde_json::Value,
 }
 
+impl Card {
+    /// Reads no more of a checkpoint than its header.
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        let (_, header) = SafeTensors::read_metadata(bytes).or_fixable(broken)?;
+        let card = header.metadata().as_ref().and_then(|entries| entries.get(CARD_KEY));
+        serde_json::from_str(card.ok_or("it has no model card").or_fixable(broken)?).or_fixable(broken)
+    }
+}
+
+fn broken(cause: &dyn std::fmt::Display) -> String {
+    format!("This is not a classifier that Edda trained ({cause}). Export or train it again.")
+}
+
 #[derive(Clone)]
 pub struct Checkpoint {
     pub card: Card,
@@ -36,12 +49,7 @@ impl Checkpoint {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let broken = |cause: &dyn std::fmt::Display| {
-            format!("This is not a classifier that Edda trained ({cause}). Export or train it again.")
-        };
-        let (_, header) = SafeTensors::read_metadata(bytes).or_fixable(broken)?;
-        let card = header.metadata().as_ref().and_then(|entries| entries.get(CARD_KEY));
-        let card = serde_json::from_str(card.ok_or("it has no model card").or_fixable(broken)?).or_fixable(broken)?;
+        let card = Card::read(bytes)?;
         let stored = candle_core::safetensors::load_buffer(bytes, &Device::Cpu).or_fixable(broken)?;
         let tensors = stored.into_iter().map(|(name, tensor)| Ok((name, to_f32(&tensor)?)));
         Ok(Self { card, tensors: tensors.collect::<Result<_>>()? })

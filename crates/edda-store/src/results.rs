@@ -92,6 +92,24 @@ impl Project {
         })
     }
 
+    /// For each pair, the latest explanation of the verdict that is shown, whichever LLM wrote it.
+    pub fn explanations(&self, pairs: &[Pair]) -> Result<Vec<Option<Explanation>>> {
+        let origins = concat!(
+            "SELECT origin FROM runs WHERE origin -> 'of' = (SELECT origin FROM runs WHERE id = ",
+            shown_run!(),
+            ") ORDER BY id"
+        );
+        let origins: Vec<Origin> = self.read(async |db| Ok(sqlx::query_scalar(origins).fetch_all(db).await?))?;
+        origins.iter().try_fold(vec![None; pairs.len()], |earlier, origin| {
+            Ok(self
+                .findings(origin, pairs)?
+                .into_iter()
+                .zip(earlier)
+                .map(|(later, earlier)| later.or(earlier))
+                .collect())
+        })
+    }
+
     pub fn shown_origin(&self) -> Result<Option<Origin>> {
         let query = sqlx::query_scalar(concat!("SELECT origin FROM runs WHERE id = ", shown_run!()));
         self.read(async |db| Ok(query.fetch_optional(db).await?))

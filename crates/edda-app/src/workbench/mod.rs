@@ -1,1 +1,194 @@
+//! The use cases of an open project, as the window offers them.
+
+mod compare;
+mod export;
+mod importing;
+mod improve;
+mod preferences;
+mod results;
+mod review;
+mod targets;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+pub use compare::Comparison;
+use edda_core::{Progress, Result, Status, fixable};
+use edda_store::{ClassifierInfo, Contents, Project};
+pub use edda_tables::{Survey, write_whole};
+pub use importing::Preview;
+pub use improve::{ImprovePlan, ImproveSettings, Prompt};
+use preferences::Preferences;
+pub use preferences::Theme;
+pub use results::Detail;
+use serde::Serialize;
+use specta::Type;
+pub use targets::Suggestion;
+
+use crate::classifiers::{self, STARTER};
+use crate::{Choice, Edda, ModelInfo, Precision, analyst, lock};
+
+/// The keys of a project's settings.
 pub(crate) const CLASSIFIER: &str = "classifier";
+const PROMPTS: &str = "prompts";
+const UNFINISHED_IMPROVE: &str = "unfinished_improve";
+const GENERATION: &str = "generation";
+
+pub struct Workbench {
+    pub edda: Edda,
+    project: Mutex<Option<Arc<Project>>>,
+    job: Mutex<Option<(JobKind, Progress)>>,
+    preferences: Mutex<Preferences>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub enum JobKind {
+    Import,
+    Suggest,
+    Analyse,
+    Improve,
+    Models,
+}
+
+#[derive(Debug, Serialize, Type)]
+pub struct Job {
+    pub kind: JobKind,
+    pub status: Status,
+}
+
+/// What there is to know before any project is open.
+#[derive(Debug, Serialize, Type)]
+pub struct Home {
+    pub recent: Vec<PathBuf>,
+    pub models: Vec<ModelInfo>,
+    /// The LLM in use.
+    pub llm: String,
+    /// The models that the main job needs and that are not here yet.
+    pub missing: Vec<String>,
+    pub theme: Theme,
+}
+
+#[derive(Debug, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Overview {
+    pub name: String,
+    pub path: PathBuf,
+    pub contents: Contents,
+    /// The classifier in use.
+    pub classifier: String,
+    pub classifiers: Vec<ClassifierInfo>,
+    /// An Improve that was stopped, and can go on.
+    pub unfinished_improve: Option<ImproveSettings>,
+}
+
+impl Workbench {
+    pub fn new() -> Result<Self> {
+        let edda = Edda::new()?;
+        let preferences = Mutex::new(Preferences::read(&edda.home));
+        Ok(Self { edda, project: Mutex::default(), job: Mutex::default(), preferences })
+    }
+
+    pub fn home(&self) -> Result<Home> {
+        let (models, llm, preferences) = (self.edda.models(), self.llm(), lock(&self.preferences).clone());
+        let needed = [classifiers::starter_backbone()?, llm.clone(), targets::EMBEDDER.into()];
+        let is_missing = |name: &String| models.iter().any(|model| model.name == *name && model.installed_mb.is_none());
+        let (missing, recent) = (
+            needed.into_iter().filter(is_missing).collect(),
+            preferences.recent.into_iter().filter(|path| path.exists()),
+        );
+        Ok(Home { recent: recent.collect(), missing, models, llm, theme: preferences.theme })
+    }
+
+    pub fn open(&self, path: &Path) -> Result<()> {
+        self.switch_to(Some(Project::open(&std::path::absolute(path)?)?))
+    }
+
+    pub fn close(&self) -> Result<()> {
+        self.switch_to(None)
+    }
+
+    /// What the job of the last project has done is saved, and it can go on when that is opened again.
+    fn switch_to(&self, project: Option<Project>) -> Result<()> {
+        while let Some((_, progress)) = self.running().filter(|(kind, _)| *kind != JobKind::Models) {
+            progress.cancel();
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        project.as_ref().inspect(|project| self.prefer(|preferences| preferences.opened(project.path())));
+        *lock(&self.project) = project.map(Arc::new);
+        Ok(())
+    }
+
+    pub fn overview(&self) -> Result<Option<Overview>> {
+        let Ok(project) = self.project() else { return Ok(None) };
+        Ok(Some(Overview {
+            name: project.path().file_stem().unwrap_or_default().to_string_lossy().into(),
+            path: project.path().into(),
+            contents: project.contents()?,
+            classifier: self.choice(&project)?.classifier,
+            classifiers: project.classifiers()?,
+            unfinished_improve: project.setting(UNFINISHED_IMPROVE)?,
+        }))
+    }
+
+    pub fn project(&self) -> Result<Arc<Project>> {
+        lock(&self.project).clone().ok_or_else(|| fixable!("Open a project first."))
+    }
+
+    /// Rows then show this classifier's verdicts. Those of the last one are kept, so switching back is instant.
+    pub fn use_classifier(&self, name: &str) -> Result<()> {
+        let project = self.project()?;
+        self.run(JobKind::Analyse, |_| {
+            project.show(&analyst::fast_origin(&classifiers::hash(name, Some(&project))?, Precision::Int8))?;
+            project.set(CLASSIFIER, &name)
+        })
+    }
+
+    fn choice(&self, project: &Project) -> Result<Choice> {
+        let classifier = project.setting(CLASSIFIER)?.unwrap_or(STARTER.into());
+        Ok(Choice {
+            classifier,
+            llm: self.llm(),
+            prompts: project.setting(PROMPTS)?.unwrap_or_default(),
+            ..Choice::default()
+        })
+    }
+
+    fn running(&self) -> Option<(JobKind, Progress)> {
+        lock(&self.job).clone()
+    }
+
+    pub fn job(&self) -> Option<Job> {
+        self.running().map(|(kind, progress)| Job { kind, status: progress.status() })
+    }
+
+    pub fn pause_job(&self, paused: bool) {
+        self.running().inspect(|(_, progress)| progress.set_paused(paused));
+    }
+
+    pub fn cancel_job(&self) {
+        self.running().inspect(|(_, progress)| progress.cancel());
+    }
+
+    /// Runs `work` as the job. There is one at a time, since each can fill the processor.
+    pub fn run<T>(&self, kind: JobKind, work: impl FnOnce(&Progress) -> Result<T>) -> Result<T> {
+        struct Slot<'a>(&'a Workbench);
+        impl Drop for Slot<'_> {
+            fn drop(&mut self) {
+                *lock(&self.0.job) = None;
+            }
+        }
+        let progress = match &mut *lock(&self.job) {
+            Some(_) => return Err(fixable!("Edda is busy with another job. Wait for it, or stop it.")),
+            free => free.insert((kind, Progress::default())).1.clone(),
+        };
+        let _slot = Slot(self);
+        work(&progress)
+    }
+
+    /// Runs something that the analyst is waiting for, with the job held back meanwhile.
+    fn at_once<T>(&self, work: impl FnOnce(&Progress) -> Result<T>) -> Result<T> {
+        let job = self.running().filter(|(kind, _)| *kind != JobKind::Import).map(|(_, progress)| progress);
+        job.unwrap_or_default().ahead_of(|| work(&Progress::default()))
+    }
+}

@@ -8,8 +8,9 @@
 
 use std::arch::x86_64::*;
 
-use super::{BLOCK, ROTATION_GAIN, quantize, rotate, rotate_row};
-use crate::largest_magnitude;
+use bytemuck::cast;
+
+use super::{BLOCK, ROTATION_GAIN};
 
 /// Activations run from 0 to twice this, which stands for zero.
 const ZERO: u8 = 72;
@@ -50,9 +51,8 @@ pub struct Weights {
 
 impl Weights {
     pub fn new(weights: &[f32], inputs: usize) -> Option<Self> {
-        let supported = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
         // SAFETY: the features were just detected.
-        supported.then(|| unsafe { pack_weights(weights, inputs) })
+        is_supported().then(|| unsafe { pack_weights(weights, inputs) })
     }
 
     pub fn apply(&self, x: &[f32], bias: &[f32]) -> Vec<f32> {
@@ -61,15 +61,77 @@ impl Weights {
     }
 }
 
-/// The greater length of a block's two lanes. Of every four values, a lane takes two.
-#[inline(always)]
-fn lane_length(block: &[f32; BLOCK]) -> f32 {
-    let mut squares = [0.0; 8];
-    for values in block.as_chunks::<8>().0 {
-        squares.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * value);
+fn is_supported() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
+}
+
+/// [`super::rotate_row`], ten times faster than the compiler makes it. False if it cannot run here.
+pub fn try_rotate_row(row: &[f32], rotated: &mut [f32]) -> bool {
+    #[target_feature(enable = "avx2,fma")]
+    fn run(row: &[f32], rotated: &mut [f32]) {
+        for (block, rotated) in row.as_chunks().0.iter().zip(rotated.as_chunks_mut::<BLOCK>().0) {
+            *rotated = cast(rotate(block));
+        }
     }
-    let [a, b, c, d, e, f, g, h] = squares;
-    f32::max(a + b + e + f, c + d + g + h).sqrt()
+    // SAFETY: the features were just detected.
+    is_supported().then(|| unsafe { run(row, rotated) }).is_some()
+}
+
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn rotate(block: &[f32; BLOCK]) -> [__m256; 8] {
+    let mut vectors: [__m256; 8] = cast(*block);
+    for v in &mut vectors {
+        *v = _mm256_fmadd_ps(*v, _mm256_setr_ps(1., -1., 1., -1., 1., -1., 1., -1.), _mm256_permute_ps::<0xB1>(*v));
+        *v = _mm256_fmadd_ps(*v, _mm256_setr_ps(1., 1., -1., -1., 1., 1., -1., -1.), _mm256_permute_ps::<0x4E>(*v));
+        *v = _mm256_fmadd_ps(
+            *v,
+            _mm256_setr_ps(1., 1., 1., 1., -1., -1., -1., -1.),
+            _mm256_permute2f128_ps::<1>(*v, *v),
+        );
+    }
+    for gap in [1, 2, 4] {
+        for low in (0..8).filter(|index| index & gap == 0) {
+            let (a, b) = (vectors[low], vectors[low + gap]);
+            (vectors[low], vectors[low + gap]) = (_mm256_add_ps(a, b), _mm256_sub_ps(a, b));
+        }
+    }
+    vectors
+}
+
+/// The smallest scale that keeps a block's values within `limit`, and both its lanes within
+/// `length`. Of every four values, a lane takes two.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn scale_for(block: &[__m256; 8], limit: f32, length: f32) -> f32 {
+    let (mut largest, mut squares) = (_mm256_setzero_ps(), _mm256_setzero_ps());
+    for values in block {
+        let square = _mm256_mul_ps(*values, *values);
+        (largest, squares) = (_mm256_max_ps(largest, square), _mm256_add_ps(squares, square));
+    }
+    squares = _mm256_add_ps(squares, _mm256_permute_ps::<0xB1>(squares));
+    squares = _mm256_add_ps(squares, _mm256_permute2f128_ps::<1>(squares, squares));
+    let share = |squares, bound: f32| _mm256_mul_ps(squares, _mm256_set1_ps((bound * bound).recip()));
+    let mut needed = _mm256_max_ps(share(largest, limit), share(squares, length));
+    needed = _mm256_max_ps(needed, _mm256_permute2f128_ps::<1>(needed, needed));
+    needed = _mm256_max_ps(needed, _mm256_permute_ps::<0x4E>(needed));
+    let scale = _mm256_cvtss_f32(_mm256_max_ps(needed, _mm256_permute_ps::<0xB1>(needed))).sqrt();
+    // The square of anything smaller is too coarse to bound it.
+    scale.max(1e-15)
+}
+
+/// `value / scale + offset`, rounded, as bytes.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn quantize(block: &[__m256; 8], scale: f32, offset: u8) -> [u8; BLOCK] {
+    let inverse = _mm256_set1_ps(scale.recip());
+    let round = |index: usize| _mm256_cvtps_epi32(_mm256_mul_ps(block[index], inverse));
+    let half = |at: usize| {
+        let words = [_mm256_packs_epi32(round(at), round(at + 1)), _mm256_packs_epi32(round(at + 2), round(at + 3))];
+        let bytes = _mm256_add_epi8(_mm256_packs_epi16(words[0], words[1]), _mm256_set1_epi8(offset.cast_signed()));
+        _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))
+    };
+    cast([half(0), half(4)])
 }
 
 #[target_feature(enable = "avx2,fma")]
@@ -77,15 +139,16 @@ fn pack_weights(weights: &[f32], inputs: usize) -> Weights {
     let (outputs, depth) = (weights.len() / inputs, inputs / BLOCK);
     let empty = WeightBlock { start: [[0; 2]; COLUMNS], steps: [[[0; 4]; COLUMNS]; BLOCK / 4] };
     let mut packed = Weights { blocks: vec![empty; outputs / COLUMNS * depth], scales: Vec::new(), inputs };
-    let (mut rotated, mut bytes) = (vec![0.0; inputs], vec![0; inputs]);
+    let mut rotated = vec![[_mm256_setzero_ps(); 8]; depth];
     for (output, row) in weights.chunks(inputs).enumerate() {
-        rotate_row(row, &mut rotated);
-        let length = rotated.as_chunks().0.iter().map(lane_length).fold(0.0, f32::max);
-        let scale = f32::max(largest_magnitude(&rotated) / WEIGHT_LIMIT, length / WEIGHT_LENGTH);
-        quantize(&rotated, scale, 0, &mut bytes);
+        let mut scale = 0.0;
+        for (block, rotated) in row.as_chunks().0.iter().zip(&mut rotated) {
+            *rotated = rotate(block);
+            scale = scale_for(rotated, WEIGHT_LIMIT, WEIGHT_LENGTH).max(scale);
+        }
         packed.scales.push(scale / ROTATION_GAIN);
-        for (block, bytes) in packed.blocks[output / COLUMNS * depth..].iter_mut().zip(bytes.chunks(BLOCK)) {
-            for (step, four) in block.steps.iter_mut().zip(bytes.as_chunks().0) {
+        for (block, rotated) in packed.blocks[output / COLUMNS * depth..].iter_mut().zip(&rotated) {
+            for (step, four) in block.steps.iter_mut().zip(quantize(rotated, scale, 0).as_chunks().0) {
                 step[output % COLUMNS] = *four;
             }
         }
@@ -106,9 +169,8 @@ fn pack_activations(x: &[f32], inputs: usize, packed: &mut [ActivationBlock]) {
     for (token, row) in x.chunks(inputs).enumerate() {
         for (block, values) in packed[token / ROWS * (inputs / BLOCK)..].iter_mut().zip(row.as_chunks().0) {
             let rotated = rotate(values);
-            let widest = largest_magnitude(&rotated) * (1.0 / f32::from(ZERO));
-            let scale = widest.max(lane_length(&rotated) * (1.0 / ACTIVATION_LENGTH));
-            quantize(&rotated, scale, ZERO, &mut block.bytes[token % ROWS]);
+            let scale = scale_for(&rotated, ZERO.into(), ACTIVATION_LENGTH);
+            block.bytes[token % ROWS] = quantize(&rotated, scale, ZERO);
             block.scales[token % ROWS] = scale;
         }
     }
@@ -136,18 +198,15 @@ fn multiply(weights: &Weights, x: &[f32], bias: &[f32]) -> Vec<f32> {
     y
 }
 
-#[inline(never)]
 #[target_feature(enable = "avx2,fma")]
 fn tile(activations: &[ActivationBlock], panel: &[WeightBlock]) -> [[f32; COLUMNS]; ROWS] {
     let mut totals = [[_mm256_setzero_ps(); 2]; ROWS];
     for (activations, weights) in activations.iter().zip(panel) {
-        // SAFETY: both types are 64 bytes of plain integers.
-        let start: [__m256i; 2] = unsafe { std::mem::transmute(weights.start) };
+        let start: [__m256i; 2] = cast(weights.start);
         let mut sums = [start; ROWS];
         // An opaque count stops the compiler from unrolling, which spills the sums out of registers.
         for (step, columns) in weights.steps.iter().enumerate().take(std::hint::black_box(BLOCK / 4)) {
-            // SAFETY: both types are 64 bytes of plain integers.
-            let columns: [__m256i; 2] = unsafe { std::mem::transmute(*columns) };
+            let columns: [__m256i; 2] = cast(*columns);
             for (sums, bytes) in sums.iter_mut().zip(&activations.bytes) {
                 let four = _mm256_set1_epi32(i32::from_ne_bytes(bytes.as_chunks().0[step]));
                 for (sum, columns) in sums.iter_mut().zip(columns) {
@@ -162,6 +221,5 @@ fn tile(activations: &[ActivationBlock], panel: &[WeightBlock]) -> [[f32; COLUMN
             }
         }
     }
-    // SAFETY: two vectors of eight floats are sixteen floats.
-    unsafe { std::mem::transmute(totals) }
+    cast(totals)
 }

@@ -47,34 +47,27 @@ impl Weights {
     }
 }
 
-/// The Walsh-Hadamard transform, in the form whose six stages are all alike.
-#[inline(always)]
-fn rotate(block: &[f32; BLOCK]) -> [f32; BLOCK] {
-    let mut values = *block;
-    for _ in 0..BLOCK.ilog2() {
-        let before = values;
-        for index in 0..BLOCK / 2 {
-            values[index] = before[2 * index] + before[2 * index + 1];
-            values[index + BLOCK / 2] = before[2 * index] - before[2 * index + 1];
+/// The Walsh-Hadamard transform of each block.
+fn rotate_row(row: &[f32], rotated: &mut [f32]) {
+    #[cfg(target_arch = "x86_64")]
+    if avx2::try_rotate_row(row, rotated) {
+        return;
+    }
+    rotate_plainly(row, rotated);
+}
+
+fn rotate_plainly(row: &[f32], rotated: &mut [f32]) {
+    #[inline(always)]
+    fn stage<const GAP: usize>(values: &mut [f32]) {
+        for [low, high] in values.as_chunks_mut::<GAP>().0.as_chunks_mut::<2>().0 {
+            for (a, b) in low.iter_mut().zip(high) {
+                (*a, *b) = (*a + *b, *a - *b);
+            }
         }
     }
-    values
-}
-
-#[inline(always)]
-fn rotate_row(row: &[f32], rotated: &mut [f32]) {
-    for (block, rotated) in row.as_chunks().0.iter().zip(rotated.as_chunks_mut().0) {
-        *rotated = rotate(block);
-    }
-}
-
-/// The low byte of `value / scale + offset`, rounded. Adding 1.5 · 2²³ leaves the rounded integer
-/// in a float's lowest bits, which vectorises where `round` and `as` do not.
-#[inline(always)]
-fn quantize(values: &[f32], scale: f32, offset: u8, bytes: &mut [u8]) {
-    let inverse = if scale > 1e-30 { scale.recip() } else { 0.0 };
-    for (byte, value) in bytes.iter_mut().zip(values) {
-        *byte = (value * inverse + (12_582_912.0 + f32::from(offset))).to_bits() as u8;
+    rotated.copy_from_slice(row);
+    for stage in [stage::<1>, stage::<2>, stage::<4>, stage::<8>, stage::<16>, stage::<32>] {
+        stage(rotated);
     }
 }
 
@@ -105,6 +98,14 @@ mod tests {
             let relative = (errors.sum::<f32>() / exact.iter().map(|e| e * e).sum::<f32>()).sqrt();
             assert!(found.len() == exact.len() && relative < 0.025, "relative error {relative}");
         }
+    }
+
+    #[test]
+    fn both_rotations_agree() {
+        let (row, [mut plain, mut chosen]) = (noise(INPUTS, 1), [[0.0; INPUTS]; 2]);
+        rotate_plainly(&row, &mut plain);
+        rotate_row(&row, &mut chosen);
+        assert_eq!(plain, chosen);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use multiversion::multiversion;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_tensor::NdTensorView;
 
-use super::{ROTATION_GAIN, quantize, rotate_row};
+use super::{ROTATION_GAIN, rotate_row};
 use crate::largest_magnitude;
 
 type Executor = GemmExecutor<u8, i8, i32>;
@@ -64,7 +64,12 @@ fn quantize_rows(rows: &[f32], width: usize, limit: f32, zero: u8) -> (Vec<u8>, 
     for (row, bytes) in rows.chunks(width).zip(bytes.chunks_mut(width)) {
         rotate_row(row, &mut rotated);
         let scale = largest_magnitude(&rotated) / limit;
-        quantize(&rotated, scale, zero, bytes);
+        let inverse = if scale > 1e-30 { scale.recip() } else { 0.0 };
+        // Adding 1.5 · 2²³ leaves the rounded integer in a float's lowest bits, which vectorises
+        // where `round` and `as` do not.
+        for (byte, value) in bytes.iter_mut().zip(&rotated) {
+            *byte = (value * inverse + (12_582_912.0 + f32::from(zero))).to_bits() as u8;
+        }
         scales.push(scale);
     }
     (bytes, scales)

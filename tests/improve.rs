@@ -1,0 +1,76 @@
+use std::process::Stdio;
+
+use edda_app::store::Project;
+use edda_core::generated::Voter;
+
+use crate::support::{Desk, LLM, records};
+
+#[test]
+fn training_with_augmentation_runs_every_step_and_serves_both_engines() {
+    let desk = Desk::new();
+    let train = format!(
+        "train labelled.csv --base tiny.safetensors --project p.edda --name better --augment 12 --rationales --llm {LLM}"
+    );
+    desk.ok(&train);
+    let project = Project::open(&desk.path("p.edda")).unwrap();
+    let training = project.classifier("better").unwrap().unwrap().training.unwrap();
+    let generated = project.generated(training.generation.unwrap()).unwrap();
+    let kept: Vec<_> = generated.iter().map(|stored| &stored.row).filter(|row| row.dropped.is_none()).collect();
+    assert!(training.labelled == 60 && training.generated as usize == kept.len() && (1..=12).contains(&kept.len()));
+    let sources = records(desk.read("labelled.csv"));
+    for row in kept {
+        let source = &sources[row.source_row as usize - 1];
+        assert!(row.source.text == source["text"] && row.rule.stance.to_string() == source["stance"]);
+        assert_eq!(
+            row.votes.iter().map(|vote| vote.voter).collect::<Vec<_>>(),
+            [Voter::Intended, Voter::Classifier, Voter::Llm]
+        );
+        assert!(row.swaps.iter().all(|swap| row.rule.reason.contains(&swap.from)));
+    }
+    assert!(generated.iter().any(|stored| stored.row.pair.target != stored.row.source.target));
+
+    let [fast, ren] = ["fast", "ren"].map(|engine| {
+        records(desk.ok(&format!("analyze labelled.csv --project p.edda --model better --engine {engine} --llm {LLM}")))
+    });
+    for rows in [&fast, &ren] {
+        assert!(rows.iter().filter(|row| row["predicted_stance"] == row["stance"]).count() >= 54);
+    }
+    assert_ne!(fast, ren, "the rationales were not read");
+
+    desk.ok(&train);
+    desk.refuses(&format!("{train} --seed 1"), &["already has another classifier"]);
+    assert_eq!(desk.ok("classifiers list --project p.edda").lines().count(), 1);
+}
+
+#[test]
+fn a_killed_generation_goes_on_from_its_last_round() {
+    let desk = Desk::new();
+    desk.write("plain.csv", "text\nI love the parking.\nWe support the parking.\nWhen does the parking open?\n");
+    let command =
+        format!("augment plain.csv -t parking --count 60 --model tiny.safetensors --llm {LLM} --project p.edda");
+    let mut child = desk.command(&command).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let saved = || {
+        desk.path("p.edda")
+            .metadata()
+            .ok()
+            .filter(|file| file.len() > 0)
+            .map_or(Vec::new(), |_| Project::open(&desk.path("p.edda")).unwrap().generated(1).unwrap())
+    };
+    while saved().is_empty() {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(200));
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    let first = saved();
+
+    let output = desk.ok(&command);
+    assert!(output.starts_with("text,target,stance,rationale,swapped_words,source_row\n"));
+    let (rows, all) = (records(&output), saved());
+    assert!(all.len() > first.len() && first.iter().zip(&all).all(|(before, after)| before.row == after.row));
+    assert!(rows.len() == 60 || all.len() >= 180, "stopped early with {} rows", rows.len());
+    assert!(rows.iter().all(|row| row["target"] == "parking" && row["rationale"].starts_with("If (")));
+    assert!(
+        rows.iter().any(|row| row["stance"] == "against" && row["source_row"].is_empty()),
+        "no reason was invented"
+    );
+}

@@ -1,0 +1,11 @@
+//! Journeys through the real `edda` binary, the real LLM worker and the real window.
+//! Tests marked `#[ignore]` need the full-size models, and run in `./dev test slow`.
+
+mod analyze;
+mod bad_input;
+mod conversion;
+mod full_size;
+mod improve;
+mod llm;
+mod support;
+mod window;

@@ -1,0 +1,158 @@
+//! The analyst's whole job in the real window, with the real core and the test models.
+#![cfg(target_os = "linux")]
+
+mod driver;
+
+use driver::Window;
+
+use crate::support::{Desk, records, tiny_encoder};
+
+const FIRST_ROW: &str = "[role=row][aria-rowindex='2']";
+const SELECT_ALL: &str = "\u{e009}a\u{e000}";
+
+fn export(count: usize) -> String {
+    let rows = tiny_encoder::rows().into_iter().take(count).zip(1..).map(|([text, ..], id)| {
+        format!(
+            "{id},person{id}@example.org,{},0{}/0{}/2026,{text}\n",
+            ["North", "South"][id % 2],
+            1 + id % 5,
+            1 + id % 3
+        )
+    });
+    format!(
+        "Parking survey\nid,email,ward,date,comment\n0,x@example.org,North,01/02/2026,<b>I love the parking.</b>\n{}",
+        rows.collect::<String>()
+    )
+}
+
+#[test]
+fn an_analyst_imports_analyses_corrects_improves_exports_and_reopens() {
+    let desk = Desk::new();
+    desk.write("week 1.csv", export(40) + "99,y@example.org,North,01/02/2026,N/A\n");
+    desk.write("week 2.csv", export(50));
+    let window = Window::open(&desk);
+    import(&window, &desk);
+    analyse(&window, &desk);
+    correct(&window);
+    improve(&window);
+    add_a_file_and_export(&window, &desk);
+    drop(window);
+
+    let window = Window::open(&desk);
+    window.click("survey");
+    window.see("52 responses");
+    window.see_in(FIRST_ROW, "Against");
+    window.click("Models");
+    window.see_in("li[aria-label='Improved 1']", "In use");
+    window.click("Results");
+    window.choose("Kind of row", "Labelled");
+    window.see_in(".count", "3 of 52");
+    assert!(!desk.read("survey.edda").windows(11).any(|bytes| bytes == b"example.org"), "a personal column was stored");
+}
+
+fn import(window: &Window, desk: &Desk) {
+    window.see("First, the models");
+    window.assert_accessible();
+    window.click("Choose a file");
+    window.answer_dialog("Choose a file of texts", &desk.path("week 1.csv"));
+    window.see("may identify people");
+    window.see_in(".problems", "Row 44 The text is only a placeholder");
+    window.choose("Order of dates", "Day first");
+    window.assert_accessible();
+    window.click("Create the project");
+    window.answer_dialog("Save the new project", &desk.path("survey"));
+    window.see("42 responses");
+}
+
+fn analyse(window: &Window, desk: &Desk) {
+    window.click("Models");
+    window.click("Import a classifier");
+    window.answer_dialog("Import a classifier", &desk.path("tiny.safetensors"));
+    window.click("Use");
+    window.see_in("li[aria-label=tiny]", "In use");
+    window.assert_accessible();
+
+    window.click("Targets");
+    window.click("Suggest targets");
+    window.see("What a sample of");
+    window.fill("New target", "parking\u{e007}");
+    window.fill("Sentence", "We hate the parking.");
+    window.see_in(".answer", "About this target");
+    window.assert_accessible();
+
+    window.click("Analyse");
+    window.see_in(FIRST_ROW, "In favor");
+    window.see_in(".pane", "<b>I love the parking.</b>");
+    window.click("Write the reason");
+    window.see_in(".reason", "In favor, because the author");
+    window.see_in(".pane mark", "I love the parking");
+    window.assert_accessible();
+
+    window.choose("Break down", "By ward");
+    window.click("parking, South: Against");
+    window.see_in(".filters .chip", "South");
+    window.see_in(FIRST_ROW, "Against");
+    window.click("Save PNG");
+    window.answer_dialog("Save the chart", &desk.path("chart.png"));
+    window.see("Saved chart.png");
+    assert!(desk.read("chart.png").starts_with(b"\x89PNG"));
+    window.click("Clear");
+    window.fill("Search the texts", "oppose cycl");
+    window.see_in(".count", "1 of 42");
+    window.click("Clear");
+}
+
+fn correct(window: &Window) {
+    window.see_in(".pane", "<b>");
+    window.press("2");
+    window.see_in(FIRST_ROW, "Against");
+    window.see_in(&format!("{FIRST_ROW} s"), "In favor");
+
+    window.press("ctrl+3");
+    window.see("Where does this text stand on");
+    for (key, count) in [("1", 2), ("4", 3), ("3", 4), ("z", 3)] {
+        window.press(key);
+        window.see(&format!("{count} rows labelled"));
+    }
+    window.see_in(".last", "Unrelated");
+    window.assert_accessible();
+}
+
+fn improve(window: &Window) {
+    window.click("Improve");
+    window.click("Advanced");
+    window.fill("Examples to write", &format!("{SELECT_ALL}16"));
+    window.see("Writes 16 examples");
+    window.click("Improve the classifier");
+    window.click("Pause");
+    window.click("Resume");
+    window.see("Improved 1 against tiny");
+    window.see("There is no label yet to test it on");
+    window.click("Reject");
+    window.see("Train again without the 1 rejected");
+    window.assert_accessible();
+    window.click("Use Improved 1");
+    window.see("Switch back to tiny");
+}
+
+fn add_a_file_and_export(window: &Window, desk: &Desk) {
+    window.click("Add a file");
+    window.answer_dialog("Choose a file of texts", &desk.path("week 2.csv"));
+    window.choose("Order of dates", "Day first");
+    window.click("Add to the project");
+    window.see("Added 10 responses. 41 were in the project already.");
+    window.see_in(".figure", "n = 51");
+
+    window.press("ctrl+e");
+    window.choose("Format", "CSV");
+    window.assert_accessible();
+    window.click("Save…");
+    window.answer_dialog("Export rows", &desk.path("out.csv"));
+    window.see("Exported 52 rows");
+    let rows = records(desk.read("out.csv"));
+    assert_eq!(
+        ["stance", "label", "predicted_stance", "ward"].map(|name| &rows[0][name]),
+        ["against", "against", "favor", "North"]
+    );
+    assert!(rows.len() == 52 && !rows[0].contains_key("email"));
+}
