@@ -23,7 +23,7 @@ use crate::{Choice, Edda, output};
 const SEEDS_A_ROW: usize = 2;
 const SEEDS: std::ops::RangeInclusive<usize> = 100..=2000;
 /// An unlabelled row is a seed only if the classifier is this sure of its stance.
-const SURE_ENOUGH: f32 = 0.5;
+const SURE_ENOUGH: f32 = 0.7;
 
 #[derive(Debug, Clone)]
 pub struct Generation {

@@ -16,7 +16,7 @@ use crate::{Judge, Prompted};
 
 /// Generation gives up after this many texts for each one that is wanted.
 const ATTEMPTS_A_ROW: usize = 3;
-const TEXTS_A_ROUND: usize = 48;
+const TEXTS_A_ROUND: usize = 32;
 const TEXTS_A_TARGET: usize = 2;
 /// How many of the analyst's texts the decoder is shown for their style.
 const STYLE_MODELS: usize = 2;
@@ -62,7 +62,7 @@ impl Augmenter<'_> {
             return Ok(rows);
         }
         progress.begin("Testing the LLM's judgement", 0);
-        let llm_voter = self.weigh_llm(&progress.quiet())?;
+        let llm_voter = self.writer.weigh(self.known_rows(), &progress.quiet())?;
         let mut filter = Filter::default();
         self.seeds.iter().for_each(|seed| filter.remember(&seed.pair.text));
         rows.iter().filter(|row| !row.votes.is_empty()).for_each(|row| filter.remember(&row.pair.text));
@@ -85,22 +85,11 @@ impl Augmenter<'_> {
         Ok(rows)
     }
 
-    /// The LLM's bias, and its weight from how well it labels known rows: the analyst's, if there are enough.
-    fn weigh_llm(&self, progress: &Progress) -> Result<(Bias, f32)> {
-        let bias = self.writer.label_bias(progress)?;
-        let labelled =
+    /// The analyst's own labels that the LLM's vote is weighed on.
+    fn known_rows(&self) -> (Vec<Pair>, Vec<Stance>) {
+        let of =
             |stance| self.seeds.iter().filter(move |seed| seed.labelled && seed.stance == stance).take(KNOWN_A_STANCE);
-        let known: (Vec<_>, Vec<_>) =
-            Stance::ALL.into_iter().flat_map(labelled).map(|seed| (seed.pair.clone(), seed.stance)).unzip();
-        let (pairs, truths) = if known.0.len() >= 2 * KNOWN_A_STANCE { known } else { vote::probes() };
-        let labels = self.writer.label(&pairs, bias, progress)?;
-        Ok((
-            bias,
-            vote::weight(
-                labels.iter().zip(&truths).filter(|(label, truth)| label.stance() == **truth).count(),
-                truths.len(),
-            ),
-        ))
+        Stance::ALL.into_iter().flat_map(of).map(|seed| (seed.pair.clone(), seed.stance)).unzip()
     }
 
     /// Encoder, random replacement, targets and texts: about `count` rows that nothing has checked yet.

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use edda_core::generated::Generated;
-use edda_core::{Pair, Stance};
+use edda_core::{Pair, Stance, words};
 use itertools::{Itertools, iproduct};
 use rand::prelude::*;
 
@@ -39,6 +39,8 @@ pub fn next_seeds(
     let mut uses: HashMap<u32, usize> = earlier.iter().counts_by(|row| row.source_row);
     let mut shuffled = seeds.iter().collect_vec();
     shuffled.shuffle(random);
+    // The classifier's guess is safest on a text that names the target.
+    shuffled.sort_by_cached_key(|seed| !seed.labelled && !words::mentions(&seed.pair.text, &seed.pair.target));
 
     let chosen = (0..count).filter_map(|_| {
         let (target, stance, filled) = cells

@@ -125,17 +125,16 @@ impl Prompts {
     /// rendered on its own, so no text can start another.
     pub(crate) fn request(&self, step: Step, more: &[Variables], question: &Variables) -> Result<Request> {
         let template = &self.templates[&step];
-        let ask = |variables: &Variables| -> Result<Message> {
-            let content =
-                self.engine.render_str(&template.ask, Serde(variables)).or_fixable(|cause| faulty(step, cause))?;
-            Ok(Message { role: Role::User, content })
+        let render = |source: &str, variables: &Variables| {
+            self.engine.render_str(source, Serde(variables)).or_fixable(|cause| faulty(step, cause))
         };
+        let ask = |variables| render(&template.ask, variables).map(|content| Message { role: Role::User, content });
         let mut messages = vec![Message { role: Role::System, content: template.system.clone() }];
         for example in template.examples.iter().chain(more) {
             messages.extend([ask(example)?, Message { role: Role::Assistant, content: example.answer.clone() }]);
         }
         messages.push(ask(question)?);
-        Ok(Request { messages, opening: template.opening.clone(), ..Request::default() })
+        Ok(Request { messages, opening: render(&template.opening, question)?, ..Request::default() })
     }
 }
 

@@ -31,6 +31,8 @@ pub enum Labelling {
 pub struct Bias([f32; 3]);
 
 impl Bias {
+    pub const NONE: Self = Self([1.0; 3]);
+
     fn of(replies: &[Reply]) -> Self {
         Self([0, 1, 2].map(|stance| replies.iter().map(|reply| reply.probabilities[stance]).sum::<f32>().max(1e-6)))
     }
@@ -41,7 +43,7 @@ impl Bias {
 }
 
 /// Model-written rows, four of each stance.
-pub(crate) fn probes() -> (Vec<Pair>, Vec<Stance>) {
+fn probes() -> (Vec<Pair>, Vec<Stance>) {
     #[derive(Deserialize)]
     struct File {
         probes: Vec<(String, String, Stance)>,
@@ -58,6 +60,19 @@ impl Prompted<'_> {
     /// The bias with which the LLM labels.
     pub fn label_bias(&self, progress: &Progress) -> Result<Bias> {
         Ok(Bias::of(&self.replies(&self.label_requests(&probes().0)?, &progress.quiet())?))
+    }
+
+    /// The bias with which the LLM labels, and the weight that its vote earns on `known` rows, or on
+    /// the probes if those are more.
+    pub fn weigh(&self, known: (Vec<Pair>, Vec<Stance>), progress: &Progress) -> Result<(Bias, f32)> {
+        let (pairs, mut truths) = probes();
+        let mut replies = self.replies(&self.label_requests(&pairs)?, progress)?;
+        let bias = Bias::of(&replies);
+        if known.0.len() > pairs.len() {
+            (replies, truths) = (self.replies(&self.label_requests(&known.0)?, progress)?, known.1);
+        }
+        let right = replies.iter().zip(&truths).filter(|(reply, truth)| bias.remove(reply).stance() == **truth);
+        Ok((bias, weight(right.count(), truths.len())))
     }
 
     /// The bias with which it ends a blind rule.
@@ -84,7 +99,7 @@ impl Prompted<'_> {
 /// The weight of a voter who got `right` of `total` known rows: the log of how much likelier it is
 /// to name the true stance than a given wrong one. Six imagined guesses temper a small sample, and
 /// a voter at chance gets nothing.
-pub fn weight(right: usize, total: usize) -> f32 {
+fn weight(right: usize, total: usize) -> f32 {
     let accuracy = (right as f32 + 2.0) / (total as f32 + 6.0);
     (2.0 * accuracy / (1.0 - accuracy)).ln().max(0.0)
 }

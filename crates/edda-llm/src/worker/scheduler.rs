@@ -17,7 +17,11 @@ use super::task::Task;
 use crate::Request;
 use crate::protocol::Answer;
 
-const SEQUENCES: usize = 32;
+const RUNNING: usize = 32;
+/// The rest keep the beginnings of earlier prompts, for when their step comes round again.
+const SEQUENCES: usize = RUNNING + 6;
+/// Sequences that begin with this many tokens in common come from the same template.
+const SAME_TEMPLATE: usize = 48;
 /// Tokens in the cache that all sequences share.
 const CELLS: usize = 4096;
 const BATCH: usize = 256;
@@ -127,6 +131,7 @@ impl<'a> Scheduler<'a> {
     fn admit(&mut self) -> Result<()> {
         let mut next = 0;
         while next < self.queue.len().min(LOOK_AHEAD)
+            && self.jobs().count() < RUNNING
             && self.sequences.iter().map(|s| s.pending().len()).sum::<usize>() < BATCH
         {
             let task = &self.queue[next].task;
@@ -143,16 +148,16 @@ impl<'a> Scheduler<'a> {
             let Some(id) = free.min_by_key(|id| (*id != lender, self.sequences[*id].cached.len())) else { break };
             self.borrow(id, lender, borrowed)?;
             if self.cells_promised() + most_tokens - borrowed > CELLS {
-                self.forget_finished(Some(id))?;
+                self.forget_finished(|_, other| other != id)?;
                 if self.cells_promised() + most_tokens - borrowed > CELLS {
                     break;
                 }
             }
             self.sequences[id].job = self.queue.remove(next);
         }
-        // Attention runs over every cell in use, so those that nothing borrowed should not linger.
+        // Attention runs over every cell in use, so one finished sequence a template is enough.
         if self.jobs().next().is_some() && (self.queue.is_empty() || next == 0) {
-            self.forget_finished(None)?;
+            self.forget_finished(Self::has_twin)?;
         }
         Ok(())
     }
@@ -183,9 +188,14 @@ impl<'a> Scheduler<'a> {
         Ok(())
     }
 
-    fn forget_finished(&mut self, except: Option<usize>) -> Result<()> {
-        for id in (0..SEQUENCES).filter(|id| Some(*id) != except) {
-            if self.sequences[id].job.is_none() && !self.sequences[id].cached.is_empty() {
+    fn has_twin(&self, id: usize) -> bool {
+        let start = |id: usize| self.sequences[id].cached.iter().take(SAME_TEMPLATE).map(|(token, _)| token);
+        start(id).len() < SAME_TEMPLATE || (0..SEQUENCES).any(|other| other != id && start(other).eq(start(id)))
+    }
+
+    fn forget_finished(&mut self, chosen: impl Fn(&Self, usize) -> bool) -> Result<()> {
+        for id in 0..SEQUENCES {
+            if self.sequences[id].job.is_none() && !self.sequences[id].cached.is_empty() && chosen(self, id) {
                 self.borrow(id, id, 0)?;
             }
         }
