@@ -27,7 +27,8 @@ pub fn home(bench: Bench<'_>) -> Result<Home> {
 
 #[command(async)]
 #[specta]
-pub fn set_theme(bench: Bench<'_>, theme: Theme) {
+pub fn set_theme(app: tauri::AppHandle, bench: Bench<'_>, theme: Theme) {
+    crate::menu::apply_theme(&app, theme);
     block_in_place(|| bench.set_theme(theme));
 }
 

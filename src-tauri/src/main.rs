@@ -27,14 +27,17 @@ fn run() -> Result<()> {
     {
         return Ok(api.export(Typescript::default(), path)?);
     }
+    let bench = Workbench::new()?;
+    let theme = bench.home()?.theme;
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
-        .manage(Workbench::new()?)
+        .manage(bench)
         .menu(menu::build)
         .on_menu_event(|app, event| drop(menu::Chosen(event.id.0).emit(app)))
         .invoke_handler(api.invoke_handler())
         .setup(move |app| {
             api.mount_events(app);
+            menu::apply_theme(app.handle(), theme);
             Ok(())
         });
     Ok(app.run(tauri::generate_context!())?)

@@ -1,5 +1,6 @@
 //! The native menu. The page does what each item says.
 
+use edda_app::workbench::Theme;
 use serde::Serialize;
 use specta::Type;
 use tauri::AppHandle;
@@ -44,4 +45,13 @@ pub fn build(app: &AppHandle) -> tauri::Result<Menu<tauri::Wry>> {
         &SubmenuBuilder::new(app, "&Help").about(Some(about)).build()?,
     ])?;
     Ok(menu)
+}
+
+/// Makes the menu and the title bar match the page.
+pub fn apply_theme(app: &AppHandle, theme: Theme) {
+    app.set_theme(match theme {
+        Theme::System => None,
+        Theme::Light => Some(tauri::Theme::Light),
+        Theme::Dark => Some(tauri::Theme::Dark),
+    });
 }

@@ -104,9 +104,6 @@ impl Edda {
             return self.model(name, project);
         }
         let listed = edda_models::catalog::entries().iter().find(|entry| entry.repository == name);
-        if Path::new(name).is_dir() {
-            return Err(fixable!("{name} is a folder. Add it with `edda models add`, then give its name."));
-        }
         let backbone = self.shelf.find(listed.map_or(name, |entry| &entry.name), Kind::Encoder)?;
         let checkpoint = Checkpoint::untrained(backbone.name.clone(), backbone.hash().into());
         Ok(Arc::new(Model { hash: backbone.hash().into(), checkpoint, backbone, loaded: Mutex::default() }))

@@ -53,7 +53,7 @@ impl Input {
         let mut mapping =
             table.mapping(&self.columns, targets.is_empty() || labels != Labels::Ignored, labels != Labels::Ignored)?;
         if let Some(context) = &self.context {
-            (mapping.context, mapping.texts[0].question) = (None, context.clone());
+            (mapping.context, mapping.texts[0].question, mapping.texts[0].always) = (None, context.clone(), true);
         }
         if targets.is_empty() && mapping.target.is_none() {
             return Err(fixable!(

@@ -30,8 +30,11 @@ pub struct Mapping {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
 pub struct TextColumn {
     pub column: u32,
-    /// The context of every text in the column, unless the row has its own.
+    /// The context of the column's short answers, such as "Yes", which mean nothing without it.
     pub question: String,
+    /// Makes the question the context of longer texts too. They speak for themselves, and the
+    /// classifier tends to take a question about the target for a stance on it.
+    pub always: bool,
 }
 
 /// The columns that the user named on the command line.
@@ -96,7 +99,7 @@ impl Table {
     }
 
     fn text_column(&self, column: u32) -> TextColumn {
-        TextColumn { column, question: self.columns[column as usize].question.clone() }
+        TextColumn { column, question: self.columns[column as usize].question.clone(), always: false }
     }
 
     /// Columns named as texts are. Failing those, the ones that hold varied sentences.

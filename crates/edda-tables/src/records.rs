@@ -5,11 +5,12 @@ use serde::Serialize;
 use specta::Type;
 
 use crate::dates;
-use crate::mapping::Mapping;
+use crate::mapping::{Mapping, TextColumn};
 use crate::table::{Row, Table};
 
 pub const MOST_ROWS: u32 = 5_000_000;
 pub const LARGEST_CELL: usize = 1_000_000;
+const SHORT_ANSWER_WORDS: usize = 8;
 const PROBLEMS_LISTED: usize = 200;
 
 pub struct Record {
@@ -69,9 +70,11 @@ impl Table {
                 fixable!("{path}, row {}: the label \"{spelling}\" is unknown.{hint} Use favor, against, neutral or unrelated, or leave the cell empty.", row.number)
             })
         });
-        let answers = mapping.texts.iter().map(|text| Answer {
-            text: row.cells[text.column as usize].clone(),
-            context: cell(mapping.context).unwrap_or(text.question.trim()).into(),
+        let answers = mapping.texts.iter().map(|TextColumn { column, question, always }| {
+            let text = row.cells[*column as usize].clone();
+            let needs_question = *always || text.split_whitespace().nth(SHORT_ANSWER_WORDS).is_none();
+            let context = cell(mapping.context).unwrap_or(if needs_question { question.trim() } else { "" });
+            Answer { context: context.into(), text }
         });
         Ok(Record {
             answers: answers.collect(),

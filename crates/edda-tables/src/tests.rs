@@ -103,6 +103,15 @@ fn columns_get_their_parts_and_personal_ones_are_left_out() {
     assert_eq!((mapping.texts[0].column, mapping.texts[0].question.as_str()), (6, "What do you think?"));
 }
 
+#[test]
+fn a_question_in_the_header_is_the_context_of_short_answers_only() {
+    let (_folder, table) = open("survey.csv", format!("Keep the kiosk?\nYes\n{}\n", TEXTS[0]).as_bytes()).unwrap();
+    let mapping = table.guess_mapping();
+    let contexts: Vec<_> =
+        table.records(&mapping).unwrap().map(|record| record.unwrap().answers.remove(0).context).collect();
+    assert_eq!(contexts, ["Keep the kiosk?", ""]);
+}
+
 fn write(path: &std::path::Path, rows: &[Vec<String>]) {
     let mut writer = Writer::create(Some(path), ["id", "text", "code"].map(Column::text).into(), false).unwrap();
     rows.iter().for_each(|row| writer.write(row).unwrap());

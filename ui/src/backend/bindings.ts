@@ -462,7 +462,7 @@ export type TargetInfo = {
 	name: string,
 };
 
-export type TextColumn = {
+export type TextColumn = { always: boolean,
 	column: number,
 	/**  The context of every text in the column, unless the row has its own. */
 	question: string,

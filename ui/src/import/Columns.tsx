@@ -26,7 +26,7 @@ export function Columns({ preview, mapping, onChange }: Props) {
           const ask = (asked: string) =>
             onChange({
               ...mapping,
-              texts: mapping.texts.map((text) => (text.column === column ? { column, question: asked } : text)),
+              texts: mapping.texts.map((text) => (text.column === column ? { ...text, question: asked } : text)),
             });
           return (
             <tr key={column} className={part}>
@@ -44,7 +44,7 @@ export function Columns({ preview, mapping, onChange }: Props) {
                 {part === "text" && (
                   <input
                     aria-label={`Question for ${name}`}
-                    placeholder="The question that these texts answer (optional)"
+                    placeholder="Question (read with short answers like “Yes”)"
                     defaultValue={mapping.texts.find((text) => text.column === column)?.question}
                     onBlur={(event) => ask(event.target.value)}
                   />

@@ -33,7 +33,7 @@ export function withPart(mapping: Mapping, column: number, part: Part, question:
     ...mapping,
     texts: [
       ...mapping.texts.filter((text) => text.column !== column),
-      ...(part === "text" ? [{ column, question }] : []),
+      ...(part === "text" ? [{ column, question, always: false }] : []),
     ],
     groups: listed(mapping.groups, part === "group"),
     leftOut: listed(mapping.leftOut, part === "leftOut"),

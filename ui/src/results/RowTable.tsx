@@ -35,7 +35,7 @@ interface Props {
 export function RowTable({ filter, sort, setSort, count, dated, selected, onSelect }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const total = Math.min(count ?? 0, MOST_ROWS);
-  const window = useVirtualizer({
+  const list = useVirtualizer({
     count: total,
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_HEIGHT,
@@ -43,7 +43,7 @@ export function RowTable({ filter, sort, setSort, count, dated, selected, onSele
     paddingStart: ROW_HEIGHT,
     scrollPaddingStart: ROW_HEIGHT,
   });
-  const items = window.getVirtualItems();
+  const items = list.getVirtualItems();
   const wanted = [...new Set(items.map((item) => Math.floor(item.index / PAGE)))];
   const pages = useQueries({ queries: wanted.map((page) => question("page", [filter, sort, page * PAGE, PAGE])) });
   const rowAt = (index: number) => pages[wanted.indexOf(Math.floor(index / PAGE))]?.data?.[index % PAGE];
@@ -60,11 +60,11 @@ export function RowTable({ filter, sort, setSort, count, dated, selected, onSele
     event.preventDefault();
     const next = Math.max(0, Math.min(total - 1, cursor + step));
     setCursor(next);
-    window.scrollToIndex(next);
+    list.scrollToIndex(next);
   };
 
   const header = (title: string, by?: SortBy) => (
-    <div role="columnheader" aria-sort={by === sort.by ? (sort.descending ? "descending" : "ascending") : undefined}>
+    <div role="columnheader" className={by} aria-sort={by === sort.by ? (sort.descending ? "descending" : "ascending") : undefined}>
       {by ? (
         <button type="button" onClick={() => setSort({ by, descending: by === sort.by && !sort.descending })}>
           {title} {by === sort.by && (sort.descending ? <ArrowDown aria-hidden /> : <ArrowUp aria-hidden />)}
@@ -87,7 +87,7 @@ export function RowTable({ filter, sort, setSort, count, dated, selected, onSele
         aria-activedescendant={atCursor === undefined ? undefined : `row-${atCursor}`}
         onKeyDown={move}
       >
-        <div role="rowgroup" style={{ height: window.getTotalSize() }}>
+        <div role="rowgroup" style={{ height: list.getTotalSize() }}>
           <div role="row" className="head">
             {header("No.", "record")}
             {header("Text")}
@@ -149,7 +149,7 @@ function Cells({ row, dated }: { row: Row; dated: boolean }) {
         )}
       </div>
       {dated && (
-        <div role="gridcell" className="muted">
+        <div role="gridcell" className="muted date">
           {row.date}
         </div>
       )}
