@@ -21,13 +21,12 @@ pub struct Window {
 
 fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
     let began = Instant::now();
-    let mut attempts = std::iter::repeat_with(|| {
-        attempt().or_else(|| {
-            std::thread::sleep(Duration::from_millis(100));
-            None
-        })
-    });
-    attempts.by_ref().take_while(|_| began.elapsed() < PATIENCE).flatten().next()
+    loop {
+        match attempt() {
+            None if began.elapsed() < PATIENCE => std::thread::sleep(Duration::from_millis(300)),
+            outcome => return outcome,
+        }
+    }
 }
 
 fn xdotool(arguments: &[&str]) -> Option<String> {
@@ -65,9 +64,9 @@ impl Window {
 
     fn post(&self, route: &str, body: Value) -> Option<Value> {
         let response = self.client.post(format!("{}{route}", self.session)).body(body.to_string()).send().ok()?;
-        serde_json::from_slice::<Value>(&response.error_for_status().ok()?.bytes().ok()?)
-            .ok()
-            .map(|mut reply| reply["value"].take())
+        let (succeeded, mut reply) =
+            (response.status().is_success(), serde_json::from_slice::<Value>(&response.bytes().ok()?).ok()?);
+        succeeded.then(|| reply["value"].take())
     }
 
     fn script(&self, body: &str, argument: &str) -> Option<Value> {
@@ -126,11 +125,19 @@ impl Window {
         );
     }
 
-    /// Presses a key with no field in focus, such as `2` or `ctrl+e`.
+    /// Presses a key with no field in focus, such as `2`.
     pub fn press(&self, key: &str) {
         self.script("document.activeElement.blur()", "");
         focus("Edda");
-        xdotool(&["key", key]).unwrap();
+        xdotool(&["sleep", "0.5", "key", key]).unwrap();
+    }
+
+    /// With no window manager, a key can come before the focus does. A shortcut is safe to press again.
+    pub fn shortcut(&self, key: &str, brings_up: &str) {
+        self.wait(key, || {
+            self.press(key);
+            self.text("body").contains(brings_up).then_some(())
+        });
     }
 
     pub fn answer_dialog(&self, title: &str, path: &Path) {

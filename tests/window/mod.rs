@@ -8,7 +8,8 @@ use driver::Window;
 use crate::support::{Desk, records, tiny_encoder};
 
 const FIRST_ROW: &str = "[role=row][aria-rowindex='2']";
-const SELECT_ALL: &str = "\u{e009}a\u{e000}";
+/// End, then Backspace three times.
+const ERASE: &str = "\u{e010}\u{e003}\u{e003}\u{e003}";
 
 fn export(count: usize) -> String {
     let rows = tiny_encoder::rows().into_iter().take(count).zip(1..).map(|([text, ..], id)| {
@@ -34,7 +35,12 @@ fn an_analyst_imports_analyses_corrects_improves_exports_and_reopens() {
     import(&window, &desk);
     analyse(&window, &desk);
     correct(&window);
-    improve(&window);
+    begin_to_improve(&window);
+    drop(window);
+
+    let window = Window::open(&desk);
+    window.click("survey");
+    finish_improving(&window);
     add_a_file_and_export(&window, &desk);
     drop(window);
 
@@ -108,8 +114,7 @@ fn correct(window: &Window) {
     window.see_in(FIRST_ROW, "Against");
     window.see_in(&format!("{FIRST_ROW} s"), "In favor");
 
-    window.press("ctrl+3");
-    window.see("Where does this text stand on");
+    window.shortcut("ctrl+3", "Where does this text stand on");
     for (key, count) in [("1", 2), ("4", 3), ("3", 4), ("z", 3)] {
         window.press(key);
         window.see(&format!("{count} rows labelled"));
@@ -118,14 +123,22 @@ fn correct(window: &Window) {
     window.assert_accessible();
 }
 
-fn improve(window: &Window) {
+fn begin_to_improve(window: &Window) {
     window.click("Improve");
     window.click("Advanced");
-    window.fill("Examples to write", &format!("{SELECT_ALL}16"));
+    window.fill("Examples to write", &format!("{ERASE}16"));
     window.see("Writes 16 examples");
     window.click("Improve the classifier");
+    window.see_in(".job", "Generating examples");
     window.click("Pause");
-    window.click("Resume");
+    window.see_in(".job", "paused");
+    window.click("Stop");
+    window.see("An Improve was stopped");
+}
+
+fn finish_improving(window: &Window) {
+    window.click("Improve");
+    window.click("Go on");
     window.see("Improved 1 against tiny");
     window.see("There is no label yet to test it on");
     window.click("Reject");
@@ -143,7 +156,7 @@ fn add_a_file_and_export(window: &Window, desk: &Desk) {
     window.see("Added 10 responses. 41 were in the project already.");
     window.see_in(".figure", "n = 51");
 
-    window.press("ctrl+e");
+    window.shortcut("ctrl+e", "Each row has your columns");
     window.choose("Format", "CSV");
     window.assert_accessible();
     window.click("Save…");

@@ -1,8 +1,9 @@
 //! Judging and explaining pairs, with any of the three engines.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use edda_augment::prompts::{MOST_WORDS, Replacements, Step};
 use edda_augment::vote::Bias;
@@ -148,10 +149,9 @@ impl Analyst {
 
     pub fn pace(&self) -> Pace {
         let uses_llm = self.explainer.is_some() || !matches!(self.judge, Judge::Fast(_));
-        Pace {
-            size: if uses_llm { LLM_BATCH } else { std::thread::available_parallelism().map_or(2, usize::from) },
-            began: Instant::now(),
-        }
+        let cores = std::thread::available_parallelism().map_or(2, usize::from);
+        let sizes = if uses_llm { LLM_BATCH..=LLM_BATCH } else { cores..=256 * cores };
+        Pace { size: *sizes.start(), sizes, began: Instant::now() }
     }
 
     /// Advances `progress` by one a pair.
@@ -249,16 +249,19 @@ fn once(cell: &OnceLock<Bias>, measure: impl FnOnce() -> Result<Bias>) -> Result
 /// second or two, so that the cores stay full and little is lost if the job stops.
 pub(crate) struct Pace {
     size: usize,
+    sizes: RangeInclusive<usize>,
     began: Instant,
 }
 
 impl Pace {
     pub fn take<T>(&mut self, rows: &mut impl Iterator<Item = T>) -> Option<Vec<T>> {
         let batch = rows.take(self.size).collect_vec();
-        if self.began.elapsed() < Duration::from_millis(800) {
-            self.size = (2 * self.size).min(4096);
-        }
-        self.began = Instant::now();
+        let size = match self.began.elapsed().as_millis() {
+            ..800 => 2 * self.size,
+            800..4000 => self.size,
+            _ => self.size / 2,
+        };
+        (self.size, self.began) = (size.clamp(*self.sizes.start(), *self.sizes.end()), Instant::now());
         (!batch.is_empty()).then_some(batch)
     }
 }

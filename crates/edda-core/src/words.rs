@@ -40,7 +40,7 @@ pub fn mentions(text: &str, target: &str) -> bool {
 /// The start of a text: at most `limit` words, and no more characters than such words have.
 pub fn first(text: &str, limit: usize) -> &str {
     let end = text.unicode_word_indices().nth(limit).map_or(text.len(), |(start, _)| start);
-    text[..text.floor_char_boundary(end.min(limit * 12))].trim()
+    text[..text.floor_char_boundary(end.min(limit * 8))].trim()
 }
 
 #[cfg(test)]
@@ -56,6 +56,6 @@ mod tests {
     #[test]
     fn the_start_of_a_text_is_bounded_even_without_spaces() {
         assert_eq!(first("one two, three four", 2), "one two,");
-        assert_eq!(first(&"é".repeat(500), 5).len(), 60);
+        assert_eq!(first(&"é".repeat(500), 5).len(), 40);
     }
 }

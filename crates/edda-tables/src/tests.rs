@@ -121,7 +121,7 @@ fn write(path: &std::path::Path, rows: &[Vec<String>]) {
 #[test]
 fn no_csv_cell_runs_as_a_formula_and_an_unfinished_file_leaves_nothing() {
     let folder = tempfile::tempdir().unwrap();
-    drop(Writer::create(Some(&folder.path().join("dropped.csv")), Vec::new(), false).unwrap());
+    let _unfinished = Writer::create(Some(&folder.path().join("draft.csv")), Vec::new(), false).unwrap();
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     write(&folder.path().join("out.csv"), &[["-1.5", "=1+1", "@all"].map(String::from).into()]);
     assert_eq!(std::fs::read_to_string(folder.path().join("out.csv")).unwrap(), "id,text,code\n-1.5,'=1+1,'@all\n");

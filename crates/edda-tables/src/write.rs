@@ -1,13 +1,13 @@
 //! Writing rows as CSV, TSV, XLSX or JSONL. A file appears whole or not at all.
 
 use std::fmt::Display;
-use std::io::{BufWriter, Write};
+use std::fs::File;
+use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use edda_core::{Error, OrFixable, Result, fixable};
 use rust_xlsxwriter::{Format, Workbook};
 use serde_json::Value;
-use tempfile::NamedTempFile;
 
 use crate::formula::guard;
 use crate::table::Column;
@@ -18,8 +18,8 @@ const EXCEL_CELL: u32 = 32_767;
 pub struct Writer {
     columns: Vec<Column>,
     sink: Sink,
-    /// The draft, and the name that it gets when it is whole. `None` for standard output.
-    file: Option<(NamedTempFile, PathBuf)>,
+    /// The draft, and where it goes when it is whole. `None` for standard output.
+    file: Option<(File, PathBuf)>,
     rows: u32,
 }
 
@@ -37,7 +37,7 @@ impl Writer {
             path.map_or("csv".into(), |path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase());
         let file = path.map(|path| Ok::<_, Error>((draft(path)?, path.to_path_buf()))).transpose()?;
         let mut output: Box<dyn Write> = match &file {
-            Some((draft, _)) => Box::new(draft.as_file().try_clone()?),
+            Some((draft, _)) => Box::new(draft.try_clone()?),
             None => Box::new(std::io::stdout()),
         };
         let sink = match extension.as_str() {
@@ -126,7 +126,7 @@ impl Writer {
         self.flush()?;
         let Some((draft, path)) = self.file else { return Ok(()) };
         if let Sink::Xlsx(mut book) = self.sink {
-            book.save_to_writer(draft.as_file()).or_fixable(|cause| unwritable(&path, cause))?;
+            book.save_to_writer(&draft).or_fixable(|cause| unwritable(&path, cause))?;
         }
         publish(draft, &path)
     }
@@ -155,22 +155,27 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     publish(draft, path)
 }
 
-/// A private file beside `path`, which is deleted unless it is published.
-fn draft(path: &Path) -> Result<NamedTempFile> {
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A file beside `path` that has no name, so that even a killed job leaves no text behind.
+fn draft(path: &Path) -> Result<File> {
     if path.is_dir() {
         return Err(fixable!("{} is a folder. Give the name of a file.", path.display()));
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    tempfile::Builder::new()
-        .prefix(".edda-draft-")
-        .tempfile_in(folder)
-        .map_err(|error| error.kind())
-        .or_fixable(|cause| unwritable(path, cause))
+    tempfile::tempfile_in(folder_of(path)).map_err(|error| error.kind()).or_fixable(|cause| unwritable(path, cause))
 }
 
-fn publish(draft: NamedTempFile, path: &Path) -> Result<()> {
-    draft.as_file().sync_all().or_fixable(|cause| unwritable(path, cause))?;
-    draft.persist(path).map(drop).or_fixable(|cause| unwritable(path, cause))
+fn publish(mut draft: File, path: &Path) -> Result<()> {
+    let mut copy = || -> std::io::Result<()> {
+        let mut whole = tempfile::NamedTempFile::new_in(folder_of(path))?;
+        draft.rewind()?;
+        std::io::copy(&mut draft, whole.as_file_mut())?;
+        whole.as_file().sync_all()?;
+        Ok(whole.persist(path).map(drop)?)
+    };
+    copy().or_fixable(|cause| unwritable(path, cause))
 }
 
 fn unwritable(path: &Path, cause: &dyn Display) -> String {

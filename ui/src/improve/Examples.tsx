@@ -49,6 +49,7 @@ export function Examples({
         came about.
       </p>
       {!examples.data && <Waiting error={examples.error}>Opening</Waiting>}
+      {examples.data && of(dropped).length === 0 && <p className="muted">None so far.</p>}
       <ul className="list examples">
         {of(dropped)
           .slice(0, limit)

@@ -1,4 +1,4 @@
-import { CircleAlert, LoaderCircle, type LucideIcon } from "lucide-react";
+import { CircleAlert, Hourglass, type LucideIcon } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
 
 import { failure } from "../backend";
@@ -19,7 +19,7 @@ export function Button({ look = "plain", icon: Icon, busy, children, ...rest }: 
       {...rest}
       disabled={rest.disabled === true || busy}
     >
-      {busy ? <LoaderCircle className="spin" aria-hidden /> : Icon && <Icon aria-hidden />}
+      {busy ? <Hourglass aria-hidden /> : Icon && <Icon aria-hidden />}
       {children}
     </button>
   );
@@ -91,12 +91,15 @@ export function Problem({ error }: { error: unknown }) {
   );
 }
 
-/** Stands in for an answer that is on its way, or that failed. */
+/**
+ * Stands in for an answer that is on its way, or that failed. Nothing on the page is animated,
+ * because without a GPU that takes a third of a core from the models.
+ */
 export function Waiting({ error, children }: { error: unknown; children: ReactNode }) {
   if (error) return <Problem error={error} />;
   return (
     <p className="waiting" role="status">
-      <LoaderCircle className="spin" aria-hidden /> {children}
+      <Hourglass aria-hidden /> {children}
     </p>
   );
 }

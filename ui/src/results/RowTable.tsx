@@ -64,7 +64,11 @@ export function RowTable({ filter, sort, setSort, count, dated, selected, onSele
   };
 
   const header = (title: string, by?: SortBy) => (
-    <div role="columnheader" className={by} aria-sort={by === sort.by ? (sort.descending ? "descending" : "ascending") : undefined}>
+    <div
+      role="columnheader"
+      className={by}
+      aria-sort={by === sort.by ? (sort.descending ? "descending" : "ascending") : undefined}
+    >
       {by ? (
         <button type="button" onClick={() => setSort({ by, descending: by === sort.by && !sort.descending })}>
           {title} {by === sort.by && (sort.descending ? <ArrowDown aria-hidden /> : <ArrowUp aria-hidden />)}

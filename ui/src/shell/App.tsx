@@ -18,7 +18,7 @@ interface Importing {
 export function App() {
   const home = useAsk("home", []);
   const overview = useAsk("overview", []);
-  const job = useAsk("job", [], { every: useIsMutating() > 0 && 300 }).data ?? null;
+  const job = useAsk("job", [], { every: useIsMutating() > 0 && 500 }).data ?? null;
   const dark = useTheme(home.data?.theme ?? "system");
   const [importing, setImporting] = useState<Importing | null>(null);
 

@@ -12,7 +12,7 @@ export function JobCard({ job: { status } }: { job: Job }) {
   return (
     <section className="job" aria-label="Running job">
       <strong>{status.stage || "Starting"}</strong>
-      <progress aria-label={status.stage} max={status.total || 1} value={status.total > 0 ? status.done : undefined} />
+      <progress aria-label={status.stage} max={status.total || 1} value={status.total > 0 ? status.done : 0} />
       <span className="muted small">{[counts, left].filter(Boolean).join(", ")}</span>
       <div className="row">
         <Button icon={status.paused ? Play : Pause} onClick={() => pause.run(!status.paused)}>

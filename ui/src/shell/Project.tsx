@@ -78,11 +78,11 @@ export function Project({ overview, home, job, onAddFile, onClose }: Props) {
           ))}
         </nav>
         {job && <JobCard job={job} />}
-        {!job && !analyse.busy && judged < rows && (
+        {!job && !analyse.busy && judged < rows && screen !== "targets" && (
           <section className="job" aria-label="Waiting rows">
             <span>{number(rows - judged)} of the rows have not been analysed.</span>
             <Button icon={Play} onClick={() => analyse.run()}>
-              Analyse them
+              Go on
             </Button>
           </section>
         )}

@@ -9,8 +9,8 @@ use super::{Rows, TextFile, unreadable};
 use crate::formula::unguard;
 use crate::table::Row;
 
-/// The separator of a file with one column: no text contains it.
-const NO_SEPARATOR: u8 = 0;
+/// The separator of a file with one column: UTF-8 never contains it.
+const NO_SEPARATOR: u8 = 0xFF;
 
 pub struct Delimited {
     file: TextFile,
@@ -26,7 +26,7 @@ impl Delimited {
     /// A `.txt` is a table only if it is separated by tabs, like Excel's "Unicode text".
     pub fn open(file: TextFile, is_txt: bool) -> Result<Self> {
         let start = file.start()?;
-        if start.contains(&0) {
+        if 100 * start.iter().filter(|byte| **byte == 0).count() > start.len() {
             return Err(fixable!(
                 "{} is not a text file. Save it as CSV (UTF-8) or as an Excel workbook.",
                 file.path.display()
