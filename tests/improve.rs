@@ -27,7 +27,20 @@ fn training_with_augmentation_runs_every_step_and_serves_both_engines() {
         );
         assert!(row.swaps.iter().all(|swap| row.rule.reason.contains(&swap.from)));
     }
-    assert!(generated.iter().any(|stored| stored.row.pair.target != stored.row.source.target));
+    let novel = generated
+        .iter()
+        .map(|stored| &stored.row)
+        .find(|row| row.pair.target != row.source.target && !row.votes.is_empty())
+        .unwrap();
+    desk.write("novel.txt", &novel.source.text);
+    let judged = records(
+        desk.command("analyze novel.txt --model tiny.safetensors")
+            .arg(format!("--target={}", novel.pair.target))
+            .output()
+            .unwrap()
+            .stdout,
+    );
+    assert_eq!(novel.votes[0].probabilities.stance().to_string(), judged[0]["predicted_stance"]);
 
     let [fast, ren] = ["fast", "ren"].map(|engine| {
         records(desk.ok(&format!("analyze labelled.csv --project p.edda --model better --engine {engine} --llm {LLM}")))

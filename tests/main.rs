@@ -7,5 +7,6 @@ mod conversion;
 mod full_size;
 mod improve;
 mod llm;
+mod models;
 mod support;
 mod window;

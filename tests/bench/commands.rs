@@ -92,7 +92,7 @@ fn report_rate(work: &str, rows: usize, timing: &Timing, peer: &Option<(String, 
 
 pub fn analyze(options: &Options, long: &[[String; 3]], short: &[[String; 3]]) {
     let engines: &[&str] = &["--engines", "onnx-f32", if has_bf16() { "torch-bf16" } else { "onnx-int8" }];
-    let (long, short) = (&long[..192], &short[..640]);
+    let (long, short) = (&long[..128], &short[..384]);
     let (timing, long_peer) = (edda("analyze", long, &[]), peer(options, "classify.py", long, &[engines]));
     report_rate("`analyze`, long texts", long.len(), &timing, &long_peer);
     report_rate(
@@ -119,7 +119,7 @@ pub fn train(options: &Options, long: &[[String; 3]]) {
     let timing = edda("train", rows, &["--name", "timed", "--project", folder.path().join("p.edda").to_str().unwrap()]);
     let recipes: [&[&str]; 2] =
         if has_bf16() { [&[], &["--lora", "16"]] } else { [&["--f32"], &["--f32", "--lora", "16"]] };
-    report_rate("`train`, two epochs", 2 * rows.len(), &timing, &peer(options, "train.py", rows, &recipes));
+    report_rate("`train`, two epochs", 2 * rows.len(), &timing, &peer(options, "train.py", &rows[..32], &recipes));
 }
 
 pub fn growth(short: &[[String; 3]]) {

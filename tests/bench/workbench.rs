@@ -60,17 +60,16 @@ pub fn queries(texts: &[[String; 3]]) {
     let bench = Workbench::new().unwrap();
     make_project(&bench, texts);
     // As the window does: the count, a page and the chart, side by side.
-    let view = |filter: Filter, by: Option<Breakdown>| {
+    let view = |filter: Filter| {
         std::thread::scope(|scope| {
-            let shares =
-                scope.spawn(|| bench.project()?.shares(&Filter { stance: None, group: None, ..filter.clone() }, by));
+            let shares = scope.spawn(|| bench.project()?.shares(&Filter { stance: None, ..filter.clone() }, None));
             let count = scope.spawn(|| bench.project()?.count(&filter));
             assert!(!bench.page(&filter, Sort::default(), 0, 100)?.is_empty());
             count.join().unwrap().and(shares.join().unwrap())
         })
     };
     let (all, district) = (Filter::default, Breakdown::Column(2));
-    timed("open", || bench.open(Path::new(PROJECT)).and_then(|()| bench.overview()).and_then(|_| view(all(), None)));
+    timed("open", || bench.open(Path::new(PROJECT)).and_then(|()| bench.overview()).and_then(|_| view(all())));
     for (name, by, offset) in [
         ("in order", SortBy::Record, ROWS - 100),
         ("by sureness", SortBy::Confidence, ROWS / 2),
@@ -80,12 +79,14 @@ pub fn queries(texts: &[[String; 3]]) {
             bench.page(&all(), Sort { by, descending: false }, offset as u32, 100)
         });
     }
-    timed("filter by stance", || view(Filter { stance: Some(Stance::Against), ..all() }, None));
+    timed("filter by stance", || view(Filter { stance: Some(Stance::Against), ..all() }));
     timed("chart by district", || bench.project()?.shares(&all(), Some(district)));
     timed("chart by month", || bench.project()?.shares(&all(), Some(Breakdown::Month)));
-    timed("filter by district", || view(Filter { group: Some((district, "Ward 3".into())), ..all() }, Some(district)));
+    // A click on a bar leaves the chart as it is.
+    let ward = Filter { group: Some((district, "Ward 3".into())), ..all() };
+    timed("filter by district", || bench.page(&ward, Sort::default(), 0, 100).and(bench.project()?.count(&ward)));
     for search in ["the", "people sho"] {
-        timed(&format!("search \"{search}\""), || view(Filter { search: search.into(), ..all() }, None));
+        timed(&format!("search \"{search}\""), || view(Filter { search: search.into(), ..all() }));
     }
     timed("choose rows to review", || bench.review_queue(None, &[]));
     timed("save a label", || bench.project()?.correct(7, Some(Label::Favor)));

@@ -8,7 +8,7 @@ use edda_augment::replacement::Lexicon;
 use edda_augment::vote::Labelling;
 use edda_augment::{Augmenter, Seed, Settings};
 use edda_core::generated::{Dropped, Generated};
-use edda_core::{Label, OrFixable, Pair, Progress, Result, Verdict, fingerprint, fixable, seed_from};
+use edda_core::{Label, OrFixable, Pair, Progress, Result, Rule, Verdict, fingerprint, fixable, seed_from};
 use edda_store::Project;
 use edda_tables::Column;
 use itertools::Itertools;
@@ -193,12 +193,13 @@ impl Edda {
         let summary = generator.run(&project, id, &cases, progress)?;
         for row in kept(&project, id)? {
             let swaps = row.swaps.iter().map(|swap| format!("{} > {}", swap.from, swap.to)).join("; ");
+            let rule = Rule { stance: row.stance, ..row.rule };
             let source_row = output::or_empty(Some(row.source_row).filter(|row| *row > 0));
             output.write(&[
                 row.pair.text,
                 row.pair.target,
                 row.stance.to_string(),
-                row.rule.to_string(),
+                rule.to_string(),
                 swaps,
                 source_row,
             ])?;

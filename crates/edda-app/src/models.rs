@@ -1,11 +1,12 @@
 //! The catalog and the installed models, as users see them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use edda_core::{Progress, Result};
 use edda_llm::LocalLlm;
 use edda_models::catalog::{self, Computer};
 use edda_models::{Installed, Kind};
+use itertools::Itertools;
 use serde::Serialize;
 use specta::Type;
 
@@ -69,25 +70,32 @@ impl Edda {
         self.shelf.get(name, progress).map(drop)
     }
 
-    /// Adds a GGUF file or a model folder, or each model in a folder of them, and returns their names.
+    /// Adds a GGUF file or a model folder, or each model in a folder of them that is not here yet.
+    /// Returns their names.
     pub fn add_models(&self, path: &Path, name: Option<&str>, progress: &Progress) -> Result<Vec<String>> {
         let is_model = |path: &Path| {
             path.extension().is_some_and(|ending| ending == "gguf")
                 || ["config.json", "model.gguf"].iter().any(|file| path.join(file).exists())
         };
-        let mut sources: Vec<_> = path
+        let name_of =
+            |source: &Path| name.map_or_else(|| edda_models::recognise(source, progress), |name| Ok(name.into()));
+        let add = |source: &Path, name: &str| self.keep_if_it_loads(self.shelf.add(source, name, progress)?);
+        // A hidden folder is a download that has not finished.
+        let inside = path
             .read_dir()
             .into_iter()
             .flatten()
             .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| is_model(path))
-            .collect();
-        if is_model(path) || sources.is_empty() {
-            sources = vec![path.into()];
+            .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+        let inside: Vec<_> = inside.map(|entry| entry.path()).filter(|path| is_model(path)).sorted().collect();
+        if is_model(path) || inside.is_empty() {
+            return Ok(vec![add(path, &name_of(path)?)?]);
         }
-        sources.sort();
-        sources.iter().map(|source| self.keep_if_it_loads(self.shelf.add(source, name, progress)?)).collect()
+        let add_if_new = |source: &PathBuf| {
+            let name = name_of(source)?;
+            if self.shelf.installed().iter().any(|model| model.name == name) { Ok(name) } else { add(source, &name) }
+        };
+        inside.iter().map(add_if_new).collect()
     }
 
     fn keep_if_it_loads(&self, model: Installed) -> Result<String> {

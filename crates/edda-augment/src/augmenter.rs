@@ -111,18 +111,16 @@ impl Augmenter<'_> {
         let swapped = izip!(&sources, &rules)
             .map(|(seed, rule)| self.lexicon.replace(&rule.reason, &seed.pair.target, *swap_chance, &mut random));
         let swapped = swapped.collect_vec();
-        let more_targets = match aim.is_empty() {
-            true => self.writer.targets(&swapped.iter().map(|(reason, _)| reason.as_str()).collect_vec(), progress)?,
-            false => vec![Vec::new(); sources.len()],
-        };
+        let reasons = swapped.iter().map(|(reason, _)| reason.as_str()).collect_vec();
+        let new_targets =
+            if aim.is_empty() { self.new_targets(&sources, &reasons, progress)? } else { vec![None; sources.len()] };
 
         let (mut briefs, mut drafts) = (Vec::new(), Vec::new());
-        for (source, rule, (reason, swaps), more) in izip!(sources, rules, swapped, more_targets) {
-            let new = more.into_iter().filter(|target| !words::mentions(target, &source.pair.target));
-            let tones: &[&str] = if rule.stance == Stance::Neutral { &NEUTRAL_TONES } else { &TONES };
-            for target in std::iter::once(source.pair.target.clone()).chain(new.take(1)) {
+        for (source, rule, (reason, swaps), new) in izip!(sources, rules, swapped, new_targets) {
+            for (target, stance) in std::iter::once((source.pair.target.clone(), rule.stance)).chain(new) {
+                let tones: &[&str] = if stance == Stance::Neutral { &NEUTRAL_TONES } else { &TONES };
                 for tone in tones.sample(&mut random, TEXTS_A_TARGET).copied().collect_vec() {
-                    let swapped_rule = edda_core::Rule { reason: reason.clone(), stance: rule.stance };
+                    let swapped_rule = edda_core::Rule { reason: reason.clone(), stance };
                     briefs.push(Brief { rule: swapped_rule, target: target.clone(), tone, seed: random.random() });
                     drafts.push(Generated {
                         source_row: source.row,
@@ -131,7 +129,7 @@ impl Augmenter<'_> {
                         swaps: swaps.clone(),
                         pair: Pair::new("", &target),
                         votes: Vec::new(),
-                        stance: rule.stance,
+                        stance,
                         dropped: None,
                     });
                 }
@@ -140,6 +138,29 @@ impl Augmenter<'_> {
         izip!(&mut drafts, self.writer.write(&briefs, &models, progress)?)
             .for_each(|(draft, text)| draft.pair.text = text);
         Ok(drafts)
+    }
+
+    /// For each source, the first target that the decoder names beside its own, with the stance to
+    /// write. That is not always the source's: a reason for atheism is one against religion. So the
+    /// classifier says where the source stands on the new target.
+    fn new_targets(
+        &self,
+        sources: &[Seed],
+        reasons: &[&str],
+        progress: &Progress,
+    ) -> Result<Vec<Option<(String, Stance)>>> {
+        let pairs = izip!(sources, reasons, self.writer.targets(reasons, progress)?).map(|(source, reason, named)| {
+            let target = named.into_iter().find(|target| !words::mentions(target, &source.pair.target))?;
+            Some(Pair {
+                target,
+                ..source.pair.with_text(if source.pair.text.is_empty() { *reason } else { &source.pair.text })
+            })
+        });
+        let pairs = pairs.collect_vec();
+        let mut verdicts = (self.classifier)(&pairs.iter().flatten().cloned().collect_vec(), progress)?.into_iter();
+        let chosen = izip!(sources, pairs)
+            .map(|(source, pair)| Some((pair?.target, verdicts.next()?.stance().unwrap_or(source.stance))));
+        Ok(chosen.collect())
     }
 
     /// The filter, then the vote on what it let through.
@@ -156,8 +177,7 @@ impl Augmenter<'_> {
         for (draft, verdict, label) in
             izip!(passed, (self.classifier)(&pairs, progress)?, self.writer.label(&pairs, bias, progress)?)
         {
-            draft.votes =
-                vote::ballot(self.settings.labelling, draft.rule.stance, verdict.probabilities, (label, weight));
+            draft.votes = vote::ballot(self.settings.labelling, draft.stance, verdict.probabilities, (label, weight));
             let (stance, split) = vote::count(&draft.votes);
             (draft.stance, draft.dropped) = (stance, split.then_some(Dropped::SplitVote));
         }

@@ -7,7 +7,7 @@ use crate::prompts::{Step, Variables};
 use crate::{Prompted, vote};
 
 /// A reason is one clause on one line, without brackets, and the model may not stop before it has one.
-const REASON: &str = r#"root ::= [^()\n.]{20} [^()\n]* ")" .*"#;
+const REASON: &str = r#"root ::= [^()\n]{20} [^()\n]* ")" .*"#;
 const REASON_TOKENS: usize = 40;
 /// An explanation takes the likeliest words. Rules that seed the decoder should vary.
 const VARIED: f32 = 0.7;

@@ -31,7 +31,7 @@ pub fn next_seeds(
     let targets = if aim.is_empty() { vec![None] } else { aim.iter().map(Some).collect() };
     let fits = |target: Option<&String>, pair: &Pair| target.is_none_or(|target| *target == pair.target);
     let cells = iproduct!(targets, Stance::ALL).map(|(target, stance)| {
-        let tried = earlier.iter().filter(|row| fits(target, &row.pair) && row.rule.stance == stance);
+        let tried = earlier.iter().filter(|row| fits(target, &row.pair) && row.stance == stance);
         // A dropped text counts a little, so that a stance which the LLM cannot write does not take every turn.
         (target, stance, tried.map(|row| if row.dropped.is_none() { 3 } else { 1 }).sum::<usize>())
     });

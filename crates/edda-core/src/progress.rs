@@ -75,7 +75,9 @@ impl Progress {
             let status = &mut state.status;
             status.done += amount as u32;
             let pace = began.elapsed().as_secs_f64() / f64::from(status.done);
-            status.seconds_left = status.total.checked_sub(status.done).map(|left| (f64::from(left) * pace) as u32);
+            // The LLM works on dozens of rows at once, so its first few say little of its pace.
+            let left = status.total.checked_sub(status.done).filter(|_| status.done >= (status.total / 4).min(48));
+            status.seconds_left = left.map(|left| (f64::from(left) * pace) as u32);
         }
         let (began, stopped) = (state.began, Instant::now());
         let waiting = |state: &mut State| !state.cancelled && (state.status.paused || state.holds > 0);
@@ -87,10 +89,10 @@ impl Progress {
         if state.cancelled { Err(Error::Cancelled) } else { Ok(()) }
     }
 
-    /// Whether [`advance`](Self::advance) would wait or fail.
+    /// Whether the job is paused or cancelled. Being held back is too brief to drop work for.
     pub fn is_interrupted(&self) -> bool {
         let state = self.state();
-        state.cancelled || state.status.paused || state.holds > 0
+        state.cancelled || state.status.paused
     }
 
     pub fn plot(&self, point: CurvePoint) {

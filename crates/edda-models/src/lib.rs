@@ -7,4 +7,4 @@ pub mod download;
 mod shelf;
 
 pub use catalog::Kind;
-pub use shelf::{Installed, Shelf, default_home};
+pub use shelf::{Installed, Shelf, default_home, recognise};

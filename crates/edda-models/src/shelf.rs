@@ -139,19 +139,16 @@ impl Shelf {
         fs::create_dir_all(&downloads)?;
         download::fetch(&download::hub(), entry, &downloads, progress)?;
         let source = if let [only] = entry.files.as_slice() { downloads.join(&only.name) } else { downloads.clone() };
-        let installed = self.add(&source, Some(name), progress)?;
+        let installed = self.add(&source, name, progress)?;
         fs::remove_dir_all(downloads)?;
         Ok(installed)
     }
 
-    /// Installs a GGUF file, or a folder with an encoder, a GGUF or a LLaMA in safetensors. A
-    /// catalog model is recognised by its checksum, and gets its catalog name.
-    pub fn add(&self, source: &Path, name: Option<&str>, progress: &Progress) -> Result<Installed> {
+    /// Installs a GGUF file, or a folder with an encoder, a GGUF or a LLaMA in safetensors.
+    pub fn add(&self, source: &Path, name: &str, progress: &Progress) -> Result<Installed> {
         let source = &if source.join(GGUF).exists() { source.join(GGUF) } else { source.into() };
-        fs::metadata(source)
-            .or_fixable(|cause| format!("Cannot open {}: {cause}. Check the path.", source.display()))?;
-        let name = name.map_or_else(|| recognise(source, progress), |name| Ok(name.into()))?;
-        let place = self.place(&name)?;
+        fs::metadata(source).or_fixable(|cause| unopenable(source, cause))?;
+        let place = self.place(name)?;
         if place.exists() {
             return Err(fixable!(
                 "There is already a model named {name}. Remove it first, or choose another with --name."
@@ -175,13 +172,13 @@ impl Shelf {
             (Kind::Llm, &[GGUF][..])
         } else {
             ENCODER_FILES.iter().try_for_each(|file| copy(&source.join(file), file).map(drop))?;
-            (catalog::find(&name).map_or(Kind::Encoder, |entry| entry.kind), &ENCODER_FILES[..])
+            (catalog::find(name).map_or(Kind::Encoder, |entry| entry.kind), &ENCODER_FILES[..])
         };
         let files = files.iter().map(|file| {
             let checksum = Checksum::of(&staging.path().join(file), &progress.quiet())?;
             Ok((file.to_string(), (checksum.bytes, checksum.sha256())))
         });
-        let installed = Installed { name, folder: place, kind, files: files.collect::<Result<_>>()? };
+        let installed = Installed { name: name.into(), folder: place, kind, files: files.collect::<Result<_>>()? };
         fs::write(staging.path().join(MANIFEST), serde_json::to_vec_pretty(&installed)?)?;
         fs::rename(staging.path(), &installed.folder)?;
         Ok(installed)
@@ -201,8 +198,12 @@ fn unknown(name: &str) -> Error {
     fixable!("There is no model named \"{name}\". See `edda models list`, or add one with `edda models add`.")
 }
 
-/// The catalog's name for a model, or else the name of its file or folder.
-fn recognise(source: &Path, progress: &Progress) -> Result<String> {
+fn unopenable(source: &Path, cause: &dyn std::fmt::Display) -> String {
+    format!("Cannot open {}: {cause}. Check the path.", source.display())
+}
+
+/// The catalog's name for a model, by its checksum, or else the name of its file or folder.
+pub fn recognise(source: &Path, progress: &Progress) -> Result<String> {
     let weights = source.join("model.safetensors");
     if let Ok(found) = fs::metadata(&weights) {
         progress.begin("Checking the model (MB)", (found.len() / MEGABYTE) as usize);
@@ -213,7 +214,8 @@ fn recognise(source: &Path, progress: &Progress) -> Result<String> {
             return Ok(entry.name.clone());
         }
     }
-    let own = fs::canonicalize(if source.ends_with(GGUF) { source.with_file_name(".") } else { source.into() })?;
+    let own = source.canonicalize().or_fixable(|cause| unopenable(source, cause))?;
+    let own = own.parent().filter(|_| own.ends_with(GGUF)).unwrap_or(&own);
     let own = own.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     Ok(own
         .trim_end_matches(".gguf")

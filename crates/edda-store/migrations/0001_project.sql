@@ -20,7 +20,7 @@ CREATE TABLE columns (
   UNIQUE (name, holds_text)
 ) STRICT;
 
--- A row of a file. `cells` is a JSON object by column id, without the texts. `key` recognises
+-- A row of a file. `cells` is a JSONB object by column id, without the texts. `key` recognises
 -- the record when it comes again in a later file.
 CREATE TABLE records (
   id INTEGER PRIMARY KEY,
@@ -28,7 +28,7 @@ CREATE TABLE records (
   key BLOB NOT NULL,
   date TEXT,
   weight REAL,
-  cells TEXT NOT NULL
+  cells BLOB NOT NULL
 ) STRICT;
 
 -- Each distinct text with its context, once, whether an analyst brought it or Edda generated it.
@@ -84,6 +84,12 @@ CREATE TABLE rows (
   UNIQUE (record_id, column_id, target_id)
 ) STRICT;
 CREATE INDEX rows_by_pair ON rows (text_id, target_id);
+CREATE INDEX rows_by_confidence ON rows (confidence) WHERE NOT hidden;
+-- Lets shares be counted without sorting, under any filter. The expression is the stance that a row shows.
+CREATE INDEX rows_by_stance ON rows (
+  target_id, min(coalesce(corrected, given, predicted), 2), date,
+  record_id, column_id, text_id, given, corrected, predicted, judged, noted, hidden
+) WHERE NOT hidden;
 
 -- What models made.
 

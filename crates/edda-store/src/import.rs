@@ -43,7 +43,7 @@ pub(crate) fn text_key(text: &str, context: &str) -> String {
 }
 
 /// Each of these reads a batch from its one parameter.
-const ADD_RECORDS: &str = "INSERT INTO records SELECT value ->> 0, value ->> 1, unhex(value ->> 2), value ->> 3, value ->> 4, value -> 5 FROM jsonb_each(?)";
+const ADD_RECORDS: &str = "INSERT INTO records SELECT value ->> 0, value ->> 1, unhex(value ->> 2), value ->> 3, value ->> 4, jsonb(value -> 5) FROM jsonb_each(?)";
 pub(crate) const ADD_TEXTS: &str = "INSERT OR IGNORE INTO texts (key, context, text) SELECT unhex(value ->> 0), value ->> 1, value ->> 2 FROM jsonb_each(?)";
 const ADD_ANSWERS: &str = "INSERT OR IGNORE INTO answers SELECT value ->> 0, value ->> 1, texts.id FROM jsonb_each(?) CROSS JOIN texts ON texts.key = unhex(value ->> 2)";
 pub(crate) const ADD_TARGETS: &str = "INSERT OR IGNORE INTO targets (name) SELECT value FROM json_each(?)";

@@ -127,7 +127,7 @@ impl Project {
             SortBy::Record => format!(" ORDER BY record_id {direction}, column_id {direction}, target_id {direction}"),
             SortBy::Target => format!(" ORDER BY target_id {direction}, id"),
             SortBy::Stance => format!(" ORDER BY {STANCE} {direction} NULLS LAST, id"),
-            SortBy::Confidence => format!(" ORDER BY confidence {direction} NULLS LAST, id"),
+            SortBy::Confidence => format!(" ORDER BY confidence {direction} NULLS LAST, id {direction}"),
             SortBy::Date => format!(" ORDER BY date {direction} NULLS LAST, id"),
         });
         query.push(" LIMIT ").push_bind(limit).push(" OFFSET ").push_bind(offset);
@@ -146,7 +146,7 @@ impl Project {
 
     pub fn rows(&self, ids: &[u32]) -> Result<Vec<Row>> {
         let mut query = QueryBuilder::new(format!(
-            "SELECT rows.id, record_id, column_id, text, context, name, rows.date, cells, given, corrected, results.value AS verdict, {STANCE} AS shown FROM json_each("
+            "SELECT rows.id, record_id, column_id, text, context, name, rows.date, json(cells) AS cells, given, corrected, results.value AS verdict, {STANCE} AS shown FROM json_each("
         ));
         query.push_bind(Json(ids)).push(concat!(
             ") AS wanted CROSS JOIN rows ON rows.id = wanted.value JOIN texts ON texts.id = rows.text_id
@@ -176,14 +176,18 @@ impl Project {
     }
 
     pub fn shares(&self, filter: &Filter, by: Option<Breakdown>) -> Result<Vec<Share>> {
-        let group = by.map_or("''".into(), Breakdown::sql);
+        // Counted first by what the index is in order of, which leaves only a few rows to regroup.
+        let (group, finest) = match by {
+            None => ("''".into(), "date".into()),
+            Some(column @ Breakdown::Column(_)) => ("finest".into(), column.sql()),
+            Some(period) => (period.sql(), "date".into()),
+        };
         let mut query = QueryBuilder::new(format!(
-            "SELECT target, \"group\", sum(shown = 0) AS favor, sum(shown = 1) AS against, sum(shown = 2) AS neutral
-            FROM (SELECT target_id AS target, {group} AS \"group\", {STANCE} AS shown"
+            "SELECT target, {group} AS \"group\", sum(n * (shown = 0)) AS favor, sum(n * (shown = 1)) AS against, sum(n * (shown = 2)) AS neutral
+            FROM (SELECT target_id AS target, {STANCE} AS shown, {finest} AS finest, date, count(*) AS n"
         ));
         filter.push_onto(&mut query);
-        // The limit stops SQLite from merging the two queries, which would work out each group twice.
-        query.push(" AND shown IS NOT NULL LIMIT -1) GROUP BY 1, 2");
+        query.push(" GROUP BY 1, 2, 3) WHERE shown IS NOT NULL GROUP BY 1, 2");
         self.read(async |db| Ok(query.build_query_as().fetch_all(db).await?))
     }
 
@@ -213,9 +217,10 @@ impl Filter {
     }
 
     fn push_onto(&self, query: &mut QueryBuilder<Sqlite>) {
+        // A plus keeps SQLite from choosing an index for a filter, and so losing the one for the order.
         query.push(" FROM rows WHERE NOT hidden");
         let stance = self.stance.map(|stance| stance as u32);
-        for (column, wanted) in [("target_id", self.target), ("column_id", self.question), (STANCE, stance)] {
+        for (column, wanted) in [("+target_id", self.target), ("column_id", self.question), (STANCE, stance)] {
             if let Some(wanted) = wanted {
                 query.push(format!(" AND {column} = ")).push_bind(wanted);
             }
@@ -231,10 +236,10 @@ impl Filter {
         // Each word is quoted, so that nothing typed is read as FTS5's own syntax.
         let words = words::split(&self.search).iter().map(|word| format!("\"{}\"", word.replace('"', ""))).join(" ");
         if !words.is_empty() {
-            query.push(" AND text_id IN (SELECT rowid FROM search(").push_bind(words + "*").push("))");
+            query.push(" AND +text_id IN (SELECT rowid FROM search(").push_bind(words + "*").push("))");
         } else if !self.search.trim().is_empty() {
             query
-                .push(" AND text_id IN (SELECT id FROM texts WHERE instr(text, ")
+                .push(" AND +text_id IN (SELECT id FROM texts WHERE instr(text, ")
                 .push_bind(self.search.trim().to_string())
                 .push("))");
         }

@@ -462,10 +462,15 @@ export type TargetInfo = {
 	name: string,
 };
 
-export type TextColumn = { always: boolean,
+export type TextColumn = {
 	column: number,
-	/**  The context of every text in the column, unless the row has its own. */
+	/**  The context of the column's short answers, such as "Yes", which mean nothing without it. */
 	question: string,
+	/**
+	 *  Makes the question the context of longer texts too. They speak for themselves, and the
+	 *  classifier tends to take a question about the target for a stance on it.
+	 */
+	always: boolean,
 };
 
 export type Theme = "system" | "light" | "dark";

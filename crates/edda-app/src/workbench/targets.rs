@@ -63,7 +63,7 @@ fn merge(named: &[Vec<String>], embed: impl Fn(&str) -> Result<Vec<f32>>) -> Res
         .flat_map(|(text, phrases)| phrases.iter().map(move |phrase| (words::split(phrase), (phrase, text))));
     let wordings =
         mentions.into_group_map().into_values().sorted_by_key(|uses| (std::cmp::Reverse(uses.len()), uses[0].0));
-    let mut groups: Vec<(Vec<f32>, Vec<(&String, usize)>)> = Vec::new();
+    let mut groups: Vec<(Vec<f32>, Vec<_>)> = Vec::new();
     for uses in wordings {
         let vector = embed(uses[0].0)?;
         let is_near = |other: &[f32]| vector.iter().zip(other).map(|(a, b)| a * b).sum::<f32>() >= NEAR_SYNONYM;

@@ -26,13 +26,14 @@ const COLUMNS: usize = 16;
 /// The activations that every panel of weights passes over should stay in the second-level cache.
 const CACHED_BYTES: usize = 300_000;
 
-/// A block of weights for 16 outputs.
+/// A block of weights for 16 outputs, each with its own scale.
 #[derive(Clone)]
 #[repr(C, align(64))]
 struct WeightBlock {
     /// Where each lane's sum starts, so as to cancel what [`ZERO`] adds to it.
     start: [[i16; 2]; COLUMNS],
     steps: [[[u8; 4]; COLUMNS]; BLOCK / 4],
+    scales: [f32; COLUMNS],
 }
 
 /// A block of activations for six tokens, each with its own scale.
@@ -43,21 +44,17 @@ struct ActivationBlock {
 }
 
 /// Exists only on a processor with AVX2 and FMA.
-pub struct Weights {
-    blocks: Vec<WeightBlock>,
-    scales: Vec<f32>,
-    inputs: usize,
-}
+pub struct Weights(Vec<WeightBlock>);
 
 impl Weights {
-    pub fn new(weights: &[f32], inputs: usize) -> Option<Self> {
+    pub fn new(weights: &[f32], mask: &[f32]) -> Option<Self> {
         // SAFETY: the features were just detected.
-        is_supported().then(|| unsafe { pack_weights(weights, inputs) })
+        is_supported().then(|| Self(unsafe { pack_weights(weights, mask) }))
     }
 
-    pub fn apply(&self, x: &[f32], bias: &[f32]) -> Vec<f32> {
+    pub fn apply(&self, x: &[f32], mask: &[f32], bias: &[f32]) -> Vec<f32> {
         // SAFETY: `new` detected the features.
-        unsafe { multiply(self, x, bias) }
+        unsafe { multiply(&self.0, x, mask, bias) }
     }
 }
 
@@ -66,22 +63,27 @@ fn is_supported() -> bool {
 }
 
 /// [`super::rotate_row`], ten times faster than the compiler makes it. False if it cannot run here.
-pub fn try_rotate_row(row: &[f32], rotated: &mut [f32]) -> bool {
+pub fn try_rotate_row(row: &[f32], mask: &[f32], rotated: &mut [f32]) -> bool {
     #[target_feature(enable = "avx2,fma")]
-    fn run(row: &[f32], rotated: &mut [f32]) {
-        for (block, rotated) in row.as_chunks().0.iter().zip(rotated.as_chunks_mut::<BLOCK>().0) {
-            *rotated = cast(rotate(block));
+    fn run(row: &[f32], mask: &[f32], rotated: &mut [f32]) {
+        for ((values, mask), rotated) in blocks(row, mask).zip(rotated.as_chunks_mut::<BLOCK>().0) {
+            *rotated = cast(rotate(values, mask));
         }
     }
     // SAFETY: the features were just detected.
-    is_supported().then(|| unsafe { run(row, rotated) }).is_some()
+    is_supported().then(|| unsafe { run(row, mask, rotated) }).is_some()
+}
+
+fn blocks<'a>(row: &'a [f32], mask: &'a [f32]) -> impl Iterator<Item = (&'a [f32; BLOCK], &'a [f32; BLOCK])> {
+    row.as_chunks().0.iter().zip(mask.as_chunks().0)
 }
 
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-fn rotate(block: &[f32; BLOCK]) -> [__m256; 8] {
-    let mut vectors: [__m256; 8] = cast(*block);
-    for v in &mut vectors {
+fn rotate(values: &[f32; BLOCK], mask: &[f32; BLOCK]) -> [__m256; 8] {
+    let (mut vectors, mask): ([__m256; 8], [__m256; 8]) = (cast(*values), cast(*mask));
+    for (v, mask) in vectors.iter_mut().zip(mask) {
+        *v = _mm256_mul_ps(*v, mask);
         *v = _mm256_fmadd_ps(*v, _mm256_setr_ps(1., -1., 1., -1., 1., -1., 1., -1.), _mm256_permute_ps::<0xB1>(*v));
         *v = _mm256_fmadd_ps(*v, _mm256_setr_ps(1., 1., -1., -1., 1., 1., -1., -1.), _mm256_permute_ps::<0x4E>(*v));
         *v = _mm256_fmadd_ps(
@@ -135,25 +137,22 @@ fn quantize(block: &[__m256; 8], scale: f32, offset: u8) -> [u8; BLOCK] {
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn pack_weights(weights: &[f32], inputs: usize) -> Weights {
-    let (outputs, depth) = (weights.len() / inputs, inputs / BLOCK);
-    let empty = WeightBlock { start: [[0; 2]; COLUMNS], steps: [[[0; 4]; COLUMNS]; BLOCK / 4] };
-    let mut packed = Weights { blocks: vec![empty; outputs / COLUMNS * depth], scales: Vec::new(), inputs };
-    let mut rotated = vec![[_mm256_setzero_ps(); 8]; depth];
-    for (output, row) in weights.chunks(inputs).enumerate() {
-        let mut scale = 0.0;
-        for (block, rotated) in row.as_chunks().0.iter().zip(&mut rotated) {
-            *rotated = rotate(block);
-            scale = scale_for(rotated, WEIGHT_LIMIT, WEIGHT_LENGTH).max(scale);
-        }
-        packed.scales.push(scale / ROTATION_GAIN);
-        for (block, rotated) in packed.blocks[output / COLUMNS * depth..].iter_mut().zip(&rotated) {
-            for (step, four) in block.steps.iter_mut().zip(quantize(rotated, scale, 0).as_chunks().0) {
+fn pack_weights(weights: &[f32], mask: &[f32]) -> Vec<WeightBlock> {
+    let empty = WeightBlock { start: [[0; 2]; COLUMNS], steps: [[[0; 4]; COLUMNS]; BLOCK / 4], scales: [0.0; COLUMNS] };
+    let mut packed = vec![empty; weights.len() / (BLOCK * COLUMNS)];
+    for (output, row) in weights.chunks(mask.len()).enumerate() {
+        for (block, (values, mask)) in
+            packed[output / COLUMNS * (mask.len() / BLOCK)..].iter_mut().zip(blocks(row, mask))
+        {
+            let rotated = rotate(values, mask);
+            let scale = scale_for(&rotated, WEIGHT_LIMIT, WEIGHT_LENGTH);
+            block.scales[output % COLUMNS] = scale / ROTATION_GAIN;
+            for (step, four) in block.steps.iter_mut().zip(quantize(&rotated, scale, 0).as_chunks().0) {
                 step[output % COLUMNS] = *four;
             }
         }
     }
-    for block in &mut packed.blocks {
+    for block in &mut packed {
         for step in &block.steps {
             for (start, two) in block.start.as_flattened_mut().iter_mut().zip(step.as_flattened().as_chunks::<2>().0) {
                 let pair = i16::from(two[0].cast_signed()) + i16::from(two[1].cast_signed());
@@ -165,10 +164,10 @@ fn pack_weights(weights: &[f32], inputs: usize) -> Weights {
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn pack_activations(x: &[f32], inputs: usize, packed: &mut [ActivationBlock]) {
-    for (token, row) in x.chunks(inputs).enumerate() {
-        for (block, values) in packed[token / ROWS * (inputs / BLOCK)..].iter_mut().zip(row.as_chunks().0) {
-            let rotated = rotate(values);
+fn pack_activations(x: &[f32], mask: &[f32], packed: &mut [ActivationBlock]) {
+    for (token, row) in x.chunks(mask.len()).enumerate() {
+        for (block, (values, mask)) in packed[token / ROWS * (mask.len() / BLOCK)..].iter_mut().zip(blocks(row, mask)) {
+            let rotated = rotate(values, mask);
             let scale = scale_for(&rotated, ZERO.into(), ACTIVATION_LENGTH);
             block.bytes[token % ROWS] = quantize(&rotated, scale, ZERO);
             block.scales[token % ROWS] = scale;
@@ -177,20 +176,18 @@ fn pack_activations(x: &[f32], inputs: usize, packed: &mut [ActivationBlock]) {
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn multiply(weights: &Weights, x: &[f32], bias: &[f32]) -> Vec<f32> {
-    let (inputs, outputs, depth) = (weights.inputs, weights.scales.len(), weights.inputs / BLOCK);
+fn multiply(weights: &[WeightBlock], x: &[f32], mask: &[f32], bias: &[f32]) -> Vec<f32> {
+    let (inputs, outputs, depth) = (mask.len(), bias.len(), mask.len() / BLOCK);
     let tokens = x.len() / inputs;
     let group = tokens.div_ceil(x.len().div_ceil(CACHED_BYTES).max(1)).max(1).next_multiple_of(ROWS);
     let empty = ActivationBlock { bytes: [[ZERO; BLOCK]; ROWS], scales: [0.0; ROWS] };
     let (mut packed, mut y) = (vec![empty; group / ROWS * depth], vec![0.0; tokens * outputs]);
     for (x, y) in x.chunks(group * inputs).zip(y.chunks_mut(group * outputs)) {
-        pack_activations(x, inputs, &mut packed);
-        let columns = weights.scales.as_chunks::<COLUMNS>().0.iter().zip(bias.as_chunks::<COLUMNS>().0);
-        for (index, (panel, (scales, bias))) in weights.blocks.chunks(depth).zip(columns).enumerate() {
+        pack_activations(x, mask, &mut packed);
+        for (index, (panel, bias)) in weights.chunks(depth).zip(bias.as_chunks().0).enumerate() {
             for (activations, y) in packed.chunks(depth).zip(y.chunks_mut(ROWS * outputs)) {
-                for (sums, y) in tile(activations, panel).iter().zip(y.chunks_mut(outputs)) {
-                    let y = &mut y.as_chunks_mut::<COLUMNS>().0[index];
-                    *y = std::array::from_fn(|column| sums[column].mul_add(scales[column], bias[column]));
+                for (sums, y) in tile(activations, panel, bias).iter().zip(y.chunks_mut(outputs)) {
+                    y.as_chunks_mut().0[index] = *sums;
                 }
             }
         }
@@ -199,8 +196,8 @@ fn multiply(weights: &Weights, x: &[f32], bias: &[f32]) -> Vec<f32> {
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn tile(activations: &[ActivationBlock], panel: &[WeightBlock]) -> [[f32; COLUMNS]; ROWS] {
-    let mut totals = [[_mm256_setzero_ps(); 2]; ROWS];
+fn tile(activations: &[ActivationBlock], panel: &[WeightBlock], bias: &[f32; COLUMNS]) -> [[f32; COLUMNS]; ROWS] {
+    let mut totals: [[__m256; 2]; ROWS] = [cast(*bias); ROWS];
     for (activations, weights) in activations.iter().zip(panel) {
         let start: [__m256i; 2] = cast(weights.start);
         let mut sums = [start; ROWS];
@@ -214,10 +211,11 @@ fn tile(activations: &[ActivationBlock], panel: &[WeightBlock]) -> [[f32; COLUMN
                 }
             }
         }
+        let weight_scales: [__m256; 2] = cast(weights.scales);
         for ((totals, sums), scale) in totals.iter_mut().zip(sums).zip(activations.scales) {
-            for (total, sum) in totals.iter_mut().zip(sums) {
+            for ((total, sum), weight_scale) in totals.iter_mut().zip(sums).zip(weight_scales) {
                 let wide = _mm256_cvtepi32_ps(_mm256_madd_epi16(sum, _mm256_set1_epi16(1)));
-                *total = _mm256_fmadd_ps(wide, _mm256_set1_ps(scale), *total);
+                *total = _mm256_fmadd_ps(_mm256_mul_ps(wide, weight_scale), _mm256_set1_ps(scale), *total);
             }
         }
     }

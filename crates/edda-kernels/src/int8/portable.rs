@@ -28,9 +28,10 @@ pub struct Weights {
 }
 
 impl Weights {
-    pub fn new(weights: &[f32], inputs: usize) -> Self {
+    pub fn new(weights: &[f32], mask: &[f32]) -> Self {
+        let inputs = mask.len();
         let limit = if lacks_dot_product() { 63.0 } else { 127.0 };
-        let (bytes, scales) = quantize_rows(weights, inputs, limit, 0);
+        let (bytes, scales) = quantize_rows(weights, mask, limit, 0);
         let signed: Vec<i8> = bytes.into_iter().map(u8::cast_signed).collect();
         let idle = signed.chunks(inputs).map(|row| row.iter().map(|w| i32::from(*w) * i32::from(ZERO)).sum());
         let by_output = NdTensorView::from_data([scales.len(), inputs], signed.as_slice());
@@ -41,12 +42,12 @@ impl Weights {
         }
     }
 
-    pub fn apply(&self, x: &[f32], bias: &[f32]) -> Vec<f32> {
+    pub fn apply(&self, x: &[f32], mask: &[f32], bias: &[f32]) -> Vec<f32> {
         let (inputs, outputs, executor) = (self.packed.rows(), self.scales.len(), Executor::new());
         let mut y = Vec::with_capacity(x.len() / inputs * outputs);
         let mut sums = vec![0; GROUP.min(x.len() / inputs) * outputs];
         for group in x.chunks(GROUP * inputs) {
-            let (bytes, scales) = quantize_rows(group, inputs, 127.0, ZERO);
+            let (bytes, scales) = quantize_rows(group, mask, 127.0, ZERO);
             let sums = &mut sums[..scales.len() * outputs];
             let rows = GemmInputA::Unpacked(NdTensorView::from_data([scales.len(), inputs], bytes.as_slice()));
             executor
@@ -59,10 +60,11 @@ impl Weights {
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2+fma"))]
-fn quantize_rows(rows: &[f32], width: usize, limit: f32, zero: u8) -> (Vec<u8>, Vec<f32>) {
+fn quantize_rows(rows: &[f32], mask: &[f32], limit: f32, zero: u8) -> (Vec<u8>, Vec<f32>) {
+    let width = mask.len();
     let (mut bytes, mut scales, mut rotated) = (vec![0; rows.len()], Vec::new(), vec![0.0; width]);
     for (row, bytes) in rows.chunks(width).zip(bytes.chunks_mut(width)) {
-        rotate_row(row, &mut rotated);
+        rotate_row(row, mask, &mut rotated);
         let scale = largest_magnitude(&rotated) / limit;
         let inverse = if scale > 1e-30 { scale.recip() } else { 0.0 };
         // Adding 1.5 · 2²³ leaves the rounded integer in a float's lowest bits, which vectorises

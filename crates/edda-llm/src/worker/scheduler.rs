@@ -145,7 +145,8 @@ impl<'a> Scheduler<'a> {
                 continue;
             }
             let free = (0..SEQUENCES).filter(|id| self.sequences[*id].job.is_none());
-            let Some(id) = free.min_by_key(|id| (*id != lender, self.sequences[*id].cached.len())) else { break };
+            let takes_over = |id: usize| id == lender && borrowed >= SAME_TEMPLATE;
+            let Some(id) = free.min_by_key(|id| (!takes_over(*id), self.sequences[*id].cached.len())) else { break };
             self.borrow(id, lender, borrowed)?;
             if self.cells_promised() + most_tokens - borrowed > CELLS {
                 self.forget_finished(|_, other| other != id)?;
