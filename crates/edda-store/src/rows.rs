@@ -177,14 +177,15 @@ impl Project {
 
     pub fn shares(&self, filter: &Filter, by: Option<Breakdown>) -> Result<Vec<Share>> {
         // Counted first by what the index is in order of, which leaves only a few rows to regroup.
-        let (group, finest) = match by {
-            None => ("''".into(), "date".into()),
-            Some(column @ Breakdown::Column(_)) => ("finest".into(), column.sql()),
-            Some(period) => (period.sql(), "date".into()),
+        // The index has no cells, and those are quicker to look up in the table's own order.
+        let (target, group, finest) = match by {
+            None => ("target_id", "''".into(), "date".into()),
+            Some(column @ Breakdown::Column(_)) => ("+target_id", "finest".into(), column.sql()),
+            Some(period) => ("target_id", period.sql(), "date".into()),
         };
         let mut query = QueryBuilder::new(format!(
             "SELECT target, {group} AS \"group\", sum(n * (shown = 0)) AS favor, sum(n * (shown = 1)) AS against, sum(n * (shown = 2)) AS neutral
-            FROM (SELECT target_id AS target, {STANCE} AS shown, {finest} AS finest, date, count(*) AS n"
+            FROM (SELECT {target} AS target, {STANCE} AS shown, {finest} AS finest, date, count(*) AS n"
         ));
         filter.push_onto(&mut query);
         query.push(" GROUP BY 1, 2, 3) WHERE shown IS NOT NULL GROUP BY 1, 2");
