@@ -28,7 +28,7 @@ struct Adapter {
 
 enum Product {
     Composed { weight: Tensor, bias: Tensor },
-    Fused { forward: Kernel, backward: Option<Arc<Kernel>> },
+    Fused { forward: Box<Kernel>, backward: Option<Arc<Kernel>> },
 }
 
 impl Linear {
@@ -53,7 +53,7 @@ impl Linear {
                 add_transposed(&values, inputs, shape, &mut transposed, outputs);
                 Arc::new(Kernel::new(transposed, vec![0.0; inputs], precision))
             });
-            Product::Fused { forward: Kernel::new(values, bias.to_vec1()?, precision), backward }
+            Product::Fused { forward: Box::new(Kernel::new(values, bias.to_vec1()?, precision)), backward }
         } else {
             Product::Composed { weight: weight.clone(), bias: bias.clone() }
         };
