@@ -62,6 +62,7 @@ fn import(window: &Window, desk: &Desk) {
     window.click("Choose a file");
     window.answer_dialog("Choose a file of texts", &desk.path("week 1.csv"));
     window.see("may identify people");
+    window.see_in(".columns", "01/02/2026");
     window.see_in(".problems", "Row 44 The text is only a placeholder");
     window.choose("Order of dates", "Day first");
     window.assert_accessible();
