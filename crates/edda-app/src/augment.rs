@@ -24,6 +24,8 @@ const SEEDS_A_ROW: usize = 2;
 const SEEDS: std::ops::RangeInclusive<usize> = 100..=2000;
 /// An unlabelled row is a seed only if the classifier is this sure of its stance.
 const SURE_ENOUGH: f32 = 0.7;
+/// With more targets than this, the decoder is not aimed at each.
+const MOST_AIMED_AT: usize = 20;
 
 #[derive(Debug, Clone)]
 pub struct Generation {
@@ -149,6 +151,12 @@ impl<'a> Generator<'a> {
             dropped,
         })
     }
+}
+
+/// The targets that a classifier for these cases should learn most about.
+pub(crate) fn aim(cases: &[Case]) -> Vec<String> {
+    let targets = cases.iter().map(|case| &case.pair.target).unique().take(MOST_AIMED_AT + 1).cloned().collect_vec();
+    if targets.len() <= MOST_AIMED_AT { targets } else { Vec::new() }
 }
 
 /// The rows of a generation that neither the filter nor the analyst threw out.

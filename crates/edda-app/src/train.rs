@@ -10,7 +10,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::analyst::{LLM_BATCH, Rationales};
-use crate::augment::{Generator, data_hash, kept};
+use crate::augment::{Generator, aim, data_hash, kept};
 use crate::classifiers::{Model, check_name};
 use crate::input::{Case, Destination, Input, Labels, usable};
 use crate::llm::Writer;
@@ -80,7 +80,7 @@ impl Edda {
         let generator = writer
             .as_ref()
             .filter(|_| augments)
-            .map(|writer| Generator::new(generation, &source.targets, writer, &base, choice))
+            .map(|writer| Generator::new(generation, &aim(&cases), writer, &base, choice))
             .transpose()?;
         let inputs = fingerprint([
             format!(

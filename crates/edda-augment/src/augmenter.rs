@@ -1,6 +1,6 @@
 //! The steps of EDDA in turn, a round at a time, until enough rows have been kept.
 
-use edda_core::generated::{Dropped, Generated};
+use edda_core::generated::{Dropped, Generated, Vote, Voter};
 use edda_core::{Pair, Progress, Result, Stance, words};
 use itertools::{Itertools, izip};
 use rand::prelude::*;
@@ -62,7 +62,10 @@ impl Augmenter<'_> {
             return Ok(rows);
         }
         progress.begin("Testing the LLM's judgement", 0);
-        let llm_voter = self.writer.weigh(self.known_rows(), &progress.quiet())?;
+        let llm_voter = match self.settings.labelling {
+            Labelling::Vote => self.writer.weigh(self.known_rows(), &progress.quiet())?,
+            Labelling::Llm => (self.writer.label_bias(progress)?, 1.0),
+        };
         let mut filter = Filter::default();
         self.seeds.iter().for_each(|seed| filter.remember(&seed.pair.text));
         rows.iter().filter(|row| !row.votes.is_empty()).for_each(|row| filter.remember(&row.pair.text));
@@ -172,12 +175,17 @@ impl Augmenter<'_> {
         progress: &Progress,
     ) -> Result<Vec<Generated>> {
         drafts.iter_mut().for_each(|draft| draft.dropped = filter.check(&draft.pair.text, &draft.rule));
+        let pairs = |drafts: &[&mut Generated]| drafts.iter().map(|draft| draft.pair.clone()).collect_vec();
         let passed = drafts.iter_mut().filter(|draft| draft.dropped.is_none()).collect_vec();
-        let pairs = passed.iter().map(|draft| draft.pair.clone()).collect_vec();
-        for (draft, verdict, label) in
-            izip!(passed, (self.classifier)(&pairs, progress)?, self.writer.label(&pairs, bias, progress)?)
-        {
-            draft.votes = vote::ballot(self.settings.labelling, draft.stance, verdict.probabilities, (label, weight));
+        for (verdict, draft) in izip!((self.classifier)(&pairs(&passed), progress)?, passed) {
+            draft.votes = vote::ballot(self.settings.labelling, draft.stance, verdict.probabilities);
+        }
+        let open = drafts.iter_mut().filter(|draft| draft.dropped.is_none() && vote::is_open(&draft.votes, weight));
+        let open = open.collect_vec();
+        for (probabilities, draft) in izip!(self.writer.label(&pairs(&open), bias, progress)?, open) {
+            draft.votes.push(Vote { voter: Voter::Llm, weight, probabilities });
+        }
+        for draft in drafts.iter_mut().filter(|draft| draft.dropped.is_none()) {
             let (stance, split) = vote::count(&draft.votes);
             (draft.stance, draft.dropped) = (stance, split.then_some(Dropped::SplitVote));
         }

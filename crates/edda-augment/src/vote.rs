@@ -104,22 +104,22 @@ fn weight(right: usize, total: usize) -> f32 {
     (2.0 * accuracy / (1.0 - accuracy)).ln().max(0.0)
 }
 
-pub fn ballot(
-    labelling: Labelling,
-    intended: Stance,
-    classifier: Option<Probabilities>,
-    llm: (Probabilities, f32),
-) -> Vec<Vote> {
-    let vote = |voter, weight, probabilities| Vote { voter, weight, probabilities };
-    if labelling == Labelling::Llm {
-        return vec![vote(Voter::Llm, 1.0, llm.0)];
-    }
-    let certain = Probabilities::normalised(Stance::ALL.map(|stance| f32::from(stance == intended)), None);
-    let classifier = classifier.map(|probabilities| vote(Voter::Classifier, CLASSIFIER_WEIGHT, probabilities));
-    [Some(vote(Voter::Intended, INTENDED_WEIGHT, certain)), classifier, Some(vote(Voter::Llm, llm.1, llm.0))]
-        .into_iter()
-        .flatten()
-        .collect()
+/// The votes that are cast before the LLM's.
+pub fn ballot(labelling: Labelling, intended: Stance, classifier: Option<Probabilities>) -> Vec<Vote> {
+    let votes = [
+        Some(Vote { voter: Voter::Intended, weight: INTENDED_WEIGHT, probabilities: Probabilities::certain(intended) }),
+        classifier.map(|probabilities| Vote { voter: Voter::Classifier, weight: CLASSIFIER_WEIGHT, probabilities }),
+    ];
+    votes.into_iter().flatten().filter(|_| labelling == Labelling::Vote).collect()
+}
+
+/// Whether the LLM's answer could change the outcome. Asking it is a quarter of the cost of a row.
+pub fn is_open(votes: &[Vote], llm_weight: f32) -> bool {
+    let outcome = |stance| {
+        let llm = Vote { voter: Voter::Llm, weight: llm_weight, probabilities: Probabilities::certain(stance) };
+        count(&[votes, &[llm]].concat())
+    };
+    !Stance::ALL.map(outcome).iter().all_equal()
 }
 
 /// The winning stance, and whether the vote was split. A lone voter is never split.
@@ -137,12 +137,23 @@ mod tests {
     #[test]
     fn the_intended_stance_stands_against_a_weak_llm_and_falls_to_a_strong_one() {
         let against = Probabilities::normalised([0.0, 1.0, 0.0], None);
-        let outcome =
-            |labelling, right| count(&ballot(labelling, Stance::Favor, Some(against), (against, weight(right, 24))));
+        let outcome = |labelling, right| {
+            let llm = Vote { voter: Voter::Llm, weight: weight(right, 24), probabilities: against };
+            count(&[ballot(labelling, Stance::Favor, Some(against)), vec![llm]].concat())
+        };
         assert_eq!(outcome(Labelling::Vote, 8), (Stance::Favor, false));
         assert!(outcome(Labelling::Vote, 15).1);
         assert_eq!(outcome(Labelling::Vote, 23), (Stance::Against, false));
-        assert_eq!(outcome(Labelling::Llm, 8), (Stance::Against, false));
+        assert_eq!(outcome(Labelling::Llm, 9), (Stance::Against, false));
+    }
+
+    #[test]
+    fn the_llm_is_asked_only_when_its_answer_could_matter() {
+        let open = |labelling, classifier| {
+            is_open(&ballot(labelling, Stance::Favor, Some(Probabilities::certain(classifier))), weight(15, 24))
+        };
+        assert!(!open(Labelling::Vote, Stance::Favor));
+        assert!(open(Labelling::Vote, Stance::Against) && open(Labelling::Llm, Stance::Favor));
     }
 
     #[test]

@@ -289,6 +289,9 @@ pub struct RecipeArguments {
     /// Train the whole encoder, and not only adapters
     #[arg(long)]
     all_weights: bool,
+    /// Train only the part that reads rationales, which leaves --engine fast as it was
+    #[arg(long, requires = "rationales", conflicts_with = "all_weights")]
+    attention_only: bool,
     /// [default: 3e-4 for adapters, 2e-5 for all weights]
     #[arg(long, value_name = "RATE", value_parser = rate)]
     learning_rate: Option<f32>,
@@ -298,8 +301,8 @@ pub struct RecipeArguments {
 
 impl RecipeArguments {
     pub fn to_recipe(&self, seed: u32) -> Recipe {
-        let Self { epochs, all_weights, learning_rate, precision: PrecisionArgument { precision } } = *self;
-        Recipe { epochs, seed, all_weights, learning_rate, precision, ..Recipe::default() }
+        let Self { epochs, all_weights, attention_only, learning_rate, precision: PrecisionArgument { precision } } = *self;
+        Recipe { epochs, seed, all_weights, attention_only, learning_rate, precision, ..Recipe::default() }
     }
 }
 

@@ -85,6 +85,10 @@ impl Probabilities {
         Self { favor, against, neutral, addressed }
     }
 
+    pub fn certain(of: Stance) -> Self {
+        Self::normalised(Stance::ALL.map(|stance| f32::from(stance == of)), None)
+    }
+
     pub fn to_array(self) -> [f32; 3] {
         [self.favor, self.against, self.neutral]
     }

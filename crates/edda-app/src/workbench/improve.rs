@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use super::{GENERATION, JobKind, PROMPTS, UNFINISHED_IMPROVE, Workbench};
-use crate::augment::Generator;
+use crate::augment::{Generator, aim};
 use crate::input::{Case, usable};
 use crate::train::Lesson;
 use crate::{Choice, Generation, lock};
@@ -20,8 +20,6 @@ use crate::{Choice, Generation, lock};
 const HELD_OUT: u64 = 4;
 const FEWEST_TO_HOLD_OUT: usize = 20;
 const MOST_UNLABELLED: usize = 2000;
-/// With more targets than this, the decoder is not aimed at each.
-const MOST_AIMED_AT: usize = 20;
 const EXAMPLES_A_TARGET: u32 = 100;
 const MOST_EXAMPLES: u32 = 300;
 
@@ -85,19 +83,14 @@ impl Workbench {
             let base = self.edda.base(&choice.classifier, Some(&project))?;
             let mut generation = settings.generation;
             if settings.examples > 0 {
-                let (writer, targets) = (self.edda.writer(&choice)?, project.contents()?.targets);
-                let aim = if targets.len() <= MOST_AIMED_AT {
-                    targets.into_iter().map(|target| target.name).collect()
-                } else {
-                    Vec::new()
-                };
+                let writer = self.edda.writer(&choice)?;
                 let wanted = Generation {
                     count: settings.examples,
                     seed: settings.seed,
                     swap_chance: settings.swap_chance,
                     ..Generation::default()
                 };
-                let generator = Generator::new(&wanted, &aim, &writer, &base, &choice)?;
+                let generator = Generator::new(&wanted, &aim(&cases), &writer, &base, &choice)?;
                 let id = generation.map_or_else(|| generator.id(&project, &cases), Ok)?;
                 generation = Some(id);
                 project.set(GENERATION, &id)?;

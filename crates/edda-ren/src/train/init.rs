@@ -5,10 +5,12 @@ use edda_core::Result;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
+use super::Recipe;
 use crate::backbone::Backbone;
 use crate::checkpoint::{Checkpoint, Weights, is_added};
 use crate::ops::RANK;
 
+const ATTENTION: [&str; 3] = ["ren.query", "ren.key", "ren.value"];
 /// How much of an entailment model's own judgement the new head starts with.
 const ENTAILMENT_SHARE: f64 = 0.15;
 
@@ -16,7 +18,7 @@ const ENTAILMENT_SHARE: f64 = 0.15;
 pub fn variables(
     backbone: &Backbone,
     base: &Checkpoint,
-    all_weights: bool,
+    &Recipe { all_weights, attention_only, .. }: &Recipe,
     rationales: bool,
     random: &mut ChaCha8Rng,
 ) -> Result<(Checkpoint, Vec<(String, Var)>)> {
@@ -57,12 +59,13 @@ pub fn variables(
 
     let mut learning = base.clone();
     // Attention that is not trained along would be left reading an encoder that has moved on.
-    learning.tensors.retain(|name, _| rationales || !["ren.query", "ren.key", "ren.value"].contains(&name.as_str()));
+    learning.tensors.retain(|name, _| rationales || !ATTENTION.contains(&name.as_str()));
     for (name, tensor) in fresh.into_iter().chain(head.into_iter().map(|(name, tensor)| (name.to_string(), tensor))) {
         learning.tensors.entry(name).or_insert(tensor);
     }
     let mut variables = Vec::new();
-    for (name, tensor) in learning.tensors.iter_mut().filter(|(name, _)| all_weights || is_added(name)) {
+    let learns = |name: &str| if attention_only { ATTENTION.contains(&name) } else { all_weights || is_added(name) };
+    for (name, tensor) in learning.tensors.iter_mut().filter(|(name, _)| learns(name)) {
         let variable = Var::from_tensor(&tensor.to_device(device)?)?;
         *tensor = variable.as_tensor().clone();
         variables.push((name.clone(), variable));

@@ -1,13 +1,14 @@
 //! Fine-tuning REN: seeded, on all cores, keeping the epoch that does best on dev rows.
 
 mod adamw;
+mod calibrate;
 pub(crate) mod init;
 mod truth;
 
 use std::sync::Arc;
 
 use edda_core::metrics::Scores;
-use edda_core::{CurvePoint, Error, Example, Progress, Result, fixable};
+use edda_core::{CurvePoint, Error, Example, Probabilities, Progress, Result, Stance, fixable};
 use itertools::Itertools;
 use rand::prelude::*;
 use rand::rngs::ChaCha8Rng;
@@ -37,6 +38,8 @@ pub struct Recipe {
     pub batch: usize,
     /// Trains every weight but the word embeddings, in f32, and not only adapters and head.
     pub all_weights: bool,
+    /// Trains REN's attention alone, which leaves the verdicts without a rationale as they were.
+    pub attention_only: bool,
     /// For the adapters, or for all weights. The default suits whichever is trained.
     pub learning_rate: Option<f32>,
     pub dropout: f32,
@@ -50,6 +53,7 @@ impl Default for Recipe {
             seed: 0,
             batch: 16,
             all_weights: false,
+            attention_only: false,
             learning_rate: None,
             dropout: 0.1,
             precision: Precision::Int8,
@@ -81,7 +85,7 @@ pub fn train(
 ) -> Result<Trained> {
     let mut random = ChaCha8Rng::seed_from_u64(recipe.seed.into());
     let rationales = examples.iter().any(|example| example.rationale.is_some());
-    let (learning, variables) = init::variables(&backbone, base, recipe.all_weights, rationales, &mut random)?;
+    let (learning, variables) = init::variables(&backbone, base, recipe, rationales, &mut random)?;
     let reader = Arc::new(Reader::load(&backbone, &base.card.hypothesis)?);
     let mut optimizer = AdamW::new(variables, recipe);
     let freeze = |optimizer: &AdamW| -> Result<_> {
@@ -98,7 +102,7 @@ pub fn train(
     for epoch in 1..=recipe.epochs {
         rows.shuffle(&mut random);
         for batch in rows.chunks(recipe.batch) {
-            let loss = accumulate(&ren, batch, recipe.dropout, &mut random, &mut optimizer)?;
+            let loss = accumulate(&ren, batch, recipe, &mut random, &mut optimizer)?;
             if !loss.is_finite() {
                 return Err(fixable!("Training diverged at step {step}. Use a lower learning rate."));
             }
@@ -112,9 +116,13 @@ pub fn train(
             continue;
         }
         // The Brier score follows accuracy, and is steadier than F1 on a few dev rows.
-        let (checkpoint, classifier) = freeze(&optimizer)?;
-        let scores = score(&classifier, dev, progress)?;
+        let (mut checkpoint, classifier) = freeze(&optimizer)?;
+        let outcomes = outcomes(&classifier, dev, progress)?;
+        let scores = Scores::new(outcomes.iter().copied());
         if best.as_ref().and_then(|best| best.dev.as_ref()).is_none_or(|best| scores.brier <= best.brier) {
+            if !recipe.attention_only {
+                calibrate::calibrate(&mut checkpoint, &outcomes)?;
+            }
             best = Some(Trained { checkpoint, epoch, dev: Some(scores) });
         }
     }
@@ -149,10 +157,10 @@ fn read(
 }
 
 /// Adds a batch's gradients to the optimizer, and returns its mean loss.
-fn accumulate(ren: &Ren, batch: &[Row], dropout: f32, random: &mut ChaCha8Rng, optimizer: &mut AdamW) -> Result<f32> {
+fn accumulate(ren: &Ren, batch: &[Row], recipe: &Recipe, random: &mut ChaCha8Rng, optimizer: &mut AdamW) -> Result<f32> {
     let inputs = batch.iter().map(|row| Input {
         text: &row.text,
-        rationale: row.rationale.as_ref().filter(|_| !random.random_bool(RATIONALE_DROPOUT)),
+        rationale: row.rationale.as_ref().filter(|_| recipe.attention_only || !random.random_bool(RATIONALE_DROPOUT)),
     });
     let inputs = inputs.collect_vec();
     let cores = optimizer.packs_at_once();
@@ -161,7 +169,7 @@ fn accumulate(ren: &Ren, batch: &[Row], dropout: f32, random: &mut ChaCha8Rng, o
     for wave in packs.chunks(cores) {
         let passes = wave.par_iter().map(|pack| {
             let (inputs, truths): (Vec<_>, Vec<_>) = pack.iter().map(|row| (inputs[*row], batch[*row].truth)).unzip();
-            let loss = ren.loss(&inputs, &truths, &mut Dropout::new(dropout, seed ^ pack[0] as u64))?;
+            let loss = ren.loss(&inputs, &truths, &mut Dropout::new(recipe.dropout, seed ^ pack[0] as u64))?;
             Ok::<_, Error>((loss.to_scalar::<f32>()?, loss.backward()?))
         });
         // Summed in a fixed order, so that a seed gives the same weights every time.
@@ -178,10 +186,10 @@ fn schedule(step: u32, steps: u32) -> f32 {
     (step as f32 / rise).min((steps + 1 - step) as f32 / (steps as f32 + 1.0 - rise))
 }
 
-fn score(classifier: &Classifier, dev: &[Example], progress: &Progress) -> Result<Scores> {
+fn outcomes(classifier: &Classifier, dev: &[Example], progress: &Progress) -> Result<Vec<(Stance, Probabilities)>> {
     let rows = dev.iter().map(|example| (&example.pair, example.rationale.as_ref())).collect_vec();
     let verdicts = classifier.judge_with(&rows, &progress.quiet())?;
     let outcomes =
         dev.iter().zip(verdicts).filter_map(|(row, verdict)| Some((row.label.stance(), verdict.probabilities?)));
-    Ok(Scores::new(outcomes))
+    Ok(outcomes.collect())
 }
