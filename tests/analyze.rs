@@ -1,4 +1,4 @@
-use edda_app::store::{Filter, Project};
+use edda_app::store::Filter;
 use serde_json::Value;
 
 use crate::support::{Desk, LLM, assert_explained, records};
@@ -53,9 +53,9 @@ fn explanations_are_rules_for_the_verdict_and_a_project_remembers_them() {
     assert_eq!(rows.len(), 60);
     rows.iter().for_each(|row| assert_explained(row, &row["text"]));
 
-    let before = Project::open(&desk.path("p.edda")).unwrap().contents().unwrap();
+    let before = desk.project("p.edda").contents().unwrap();
     assert_eq!(desk.ok(&command), output);
-    let project = Project::open(&desk.path("p.edda")).unwrap();
+    let project = desk.project("p.edda");
     assert_eq!((before.judged, project.contents().unwrap().records), (60, 60));
     let pairs: Vec<_> = project
         .rows(&project.all_row_ids(&Filter::default()).unwrap())

@@ -1,6 +1,5 @@
 use std::process::Stdio;
 
-use edda_app::store::Project;
 use edda_core::generated::Voter;
 
 use crate::support::{Desk, LLM, records};
@@ -12,7 +11,7 @@ fn training_with_augmentation_runs_every_step_and_serves_both_engines() {
         "train labelled.csv --base tiny.safetensors --project p.edda --name better --augment 12 --rationales --llm {LLM}"
     );
     desk.ok(&train);
-    let project = Project::open(&desk.path("p.edda")).unwrap();
+    let project = desk.project("p.edda");
     let training = project.classifier("better").unwrap().unwrap().training.unwrap();
     let generated = project.generated(training.generation.unwrap()).unwrap();
     let kept: Vec<_> = generated.iter().map(|stored| &stored.row).filter(|row| row.dropped.is_none()).collect();
@@ -21,26 +20,10 @@ fn training_with_augmentation_runs_every_step_and_serves_both_engines() {
     for row in kept {
         let source = &sources[row.source_row as usize - 1];
         assert!(row.source.text == source["text"] && row.rule.stance.to_string() == source["stance"]);
-        assert_eq!(
-            row.votes.iter().map(|vote| vote.voter).collect::<Vec<_>>(),
-            [Voter::Intended, Voter::Classifier, Voter::Llm]
-        );
+        assert_eq!([row.votes[0].voter, row.votes[1].voter], [Voter::Intended, Voter::Classifier]);
+        assert_eq!(row.pair.target, source["target"]);
         assert!(row.swaps.iter().all(|swap| row.rule.reason.contains(&swap.from)));
     }
-    let novel = generated
-        .iter()
-        .map(|stored| &stored.row)
-        .find(|row| row.pair.target != row.source.target && !row.votes.is_empty())
-        .unwrap();
-    desk.write("novel.txt", &novel.source.text);
-    let judged = records(
-        desk.command("analyze novel.txt --model tiny.safetensors")
-            .arg(format!("--target={}", novel.pair.target))
-            .output()
-            .unwrap()
-            .stdout,
-    );
-    assert_eq!(novel.votes[0].probabilities.stance().to_string(), judged[0]["predicted_stance"]);
 
     let [fast, ren] = ["fast", "ren"].map(|engine| {
         records(desk.ok(&format!("analyze labelled.csv --project p.edda --model better --engine {engine} --llm {LLM}")))
@@ -67,7 +50,7 @@ fn a_killed_generation_goes_on_from_its_last_round() {
             .metadata()
             .ok()
             .filter(|file| file.len() > 0)
-            .map_or(Vec::new(), |_| Project::open(&desk.path("p.edda")).unwrap().generated(1).unwrap())
+            .map_or(Vec::new(), |_| desk.project("p.edda").generated(1).unwrap())
     };
     while saved().is_empty() {
         assert!(child.try_wait().unwrap().is_none());
@@ -86,4 +69,25 @@ fn a_killed_generation_goes_on_from_its_last_round() {
         rows.iter().any(|row| row["stance"] == "against" && row["source_row"].is_empty()),
         "no reason was invented"
     );
+}
+
+#[test]
+fn unaimed_generation_asks_the_classifier_where_a_source_stands_on_a_new_target() {
+    let desk = Desk::new();
+    desk.ok(&format!("augment labelled.csv --count 12 --model tiny.safetensors --llm {LLM} --project p.edda"));
+    let generated = desk.project("p.edda").generated(1).unwrap();
+    let novel = generated
+        .iter()
+        .map(|stored| &stored.row)
+        .find(|row| row.pair.target != row.source.target && !row.votes.is_empty())
+        .unwrap();
+    desk.write("novel.txt", &novel.source.text);
+    let judged = records(
+        desk.command("analyze novel.txt --model tiny.safetensors")
+            .arg(format!("--target={}", novel.pair.target))
+            .output()
+            .unwrap()
+            .stdout,
+    );
+    assert_eq!(novel.votes[0].probabilities.stance().to_string(), judged[0]["predicted_stance"]);
 }

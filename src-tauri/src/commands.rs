@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use edda_app::store::{Breakdown, Filter, Row, Share, Sort, StoredGenerated};
+use edda_app::store::{Breakdown, Deleted, Filter, Row, Share, Sort, StoredGenerated};
 use edda_app::workbench::*;
 use edda_app::{Device, Imported, Layout, Mapping, Step};
 use edda_core::{Explanation, Label, Pair, Result, Verdict};
@@ -40,8 +40,26 @@ pub fn overview(bench: Bench<'_>) -> Result<Option<Overview>> {
 
 #[command(async)]
 #[specta]
-pub fn open_project(bench: Bench<'_>, path: PathBuf) -> Result<()> {
-    block_in_place(|| bench.open(&path))
+pub fn open_project(bench: Bench<'_>, path: PathBuf, passphrase: String) -> Result<()> {
+    block_in_place(|| bench.open(&path, &passphrase.into()))
+}
+
+#[command(async)]
+#[specta]
+pub fn change_passphrase(bench: Bench<'_>, current: String, next: String) -> Result<()> {
+    block_in_place(|| bench.change_passphrase(&current.into(), &next.into()))
+}
+
+#[command(async)]
+#[specta]
+pub fn delete_row(bench: Bench<'_>, row: u32) -> Result<Deleted> {
+    block_in_place(|| bench.delete(&[row]))
+}
+
+#[command(async)]
+#[specta]
+pub fn delete_rows(bench: Bench<'_>, filter: Filter) -> Result<Deleted> {
+    block_in_place(|| bench.delete(&bench.project()?.all_row_ids(&filter)?))
 }
 
 #[command(async)]
@@ -222,6 +240,12 @@ pub fn set_prompt(bench: Bench<'_>, step: Step, source: Option<String>) -> Resul
 #[specta]
 pub fn use_classifier(bench: Bench<'_>, name: String) -> Result<()> {
     block_in_place(|| bench.use_classifier(&name))
+}
+
+#[command(async)]
+#[specta]
+pub fn remove_classifier(bench: Bench<'_>, name: String) -> Result<()> {
+    block_in_place(|| bench.edda.remove_classifier(&*bench.project()?, &name))
 }
 
 #[command(async)]

@@ -13,7 +13,7 @@ use tokio::task::block_in_place;
 
 use crate::commands::Bench;
 
-const DATA: [&str; 11] = ["csv", "tsv", "txt", "xlsx", "xlsm", "xlsb", "xls", "ods", "json", "jsonl", "ndjson"];
+const DATA: [&str; 12] = ["csv", "tsv", "txt", "docx", "pdf", "xlsx", "xlsm", "xls", "ods", "json", "jsonl", "ndjson"];
 
 fn dialog(window: &Window, title: &str) -> FileDialogBuilder<tauri::Wry> {
     window.dialog().file().set_parent(window).set_title(title)
@@ -59,6 +59,12 @@ pub fn choose_data(window: Window) -> Option<PathBuf> {
 
 #[command(async)]
 #[specta]
+pub fn choose_folder(window: Window) -> Option<PathBuf> {
+    chosen(block_in_place(|| dialog(&window, "Choose a folder of documents").blocking_pick_folder()))
+}
+
+#[command(async)]
+#[specta]
 pub fn choose_project(window: Window) -> Option<PathBuf> {
     pick(&window, "Open a project", "Edda projects", &["edda"])
 }
@@ -66,8 +72,10 @@ pub fn choose_project(window: Window) -> Option<PathBuf> {
 /// Makes a project for a data file, and returns where.
 #[command(async)]
 #[specta]
-pub fn create_project(window: Window, bench: Bench<'_>, data: PathBuf) -> Result<Option<PathBuf>> {
-    save(&window, "Save the new project", &data.with_extension("edda"), |path| bench.create(path).map(|()| path.into()))
+pub fn create_project(window: Window, bench: Bench<'_>, data: PathBuf, passphrase: String) -> Result<Option<PathBuf>> {
+    save(&window, "Save the new project", &data.with_extension("edda"), |path| {
+        bench.create(path, &passphrase.into()).map(|()| path.into())
+    })
 }
 
 /// Returns how many rows were written.
@@ -77,6 +85,13 @@ pub fn export_rows(window: Window, bench: Bench<'_>, filter: Filter, extension: 
     let project = bench.project()?;
     let name = format!("{} stances.{extension}", project.path().file_stem().unwrap_or_default().to_string_lossy());
     save(&window, "Export rows", &project.path().with_file_name(name), |path| bench.export(&filter, path))
+}
+
+/// Returns what the analyst should know of it.
+#[command(async)]
+#[specta]
+pub fn save_report(window: Window, bench: Bench<'_>, report: edda_app::Report) -> Result<Option<Vec<String>>> {
+    save(&window, "Save the report", &bench.project()?.path().with_extension("html"), |path| bench.report(report, path))
 }
 
 /// Returns where it was saved.
@@ -108,7 +123,7 @@ pub fn export_classifier(window: Window, bench: Bench<'_>, name: String) -> Resu
     let project = bench.project()?;
     let suggested = project.path().with_file_name(format!("{name}.safetensors"));
     save(&window, "Export the classifier", &suggested, |path| {
-        bench.edda.export_classifier(project.path(), &name, path).map(|()| path.into())
+        bench.edda.export_classifier(&project, &name, path).map(|()| path.into())
     })
 }
 
@@ -116,7 +131,6 @@ pub fn export_classifier(window: Window, bench: Bench<'_>, name: String) -> Resu
 #[command(async)]
 #[specta]
 pub fn import_classifier(window: Window, bench: Bench<'_>) -> Result<Option<String>> {
-    let (project, path) =
-        (bench.project()?, pick(&window, "Import a classifier", "Edda classifiers", &["safetensors"]));
-    block_in_place(|| path.map(|path| bench.edda.import_classifier(project.path(), &path, None)).transpose())
+    let path = pick(&window, "Import a classifier", "Edda classifiers", &["safetensors"]);
+    block_in_place(|| path.map(|path| bench.edda.import_classifier(|| bench.project(), &path, None)).transpose())
 }

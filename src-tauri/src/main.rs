@@ -4,6 +4,7 @@
 mod commands;
 mod dialogs;
 mod menu;
+mod totals;
 
 use edda_app::workbench::Workbench;
 use edda_core::Result;
@@ -85,7 +86,22 @@ fn api() -> Builder<tauri::Wry> {
         verify_model,
         remove_model,
         use_llm,
+        change_passphrase,
+        delete_row,
+        delete_rows,
+        remove_classifier,
+        totals::draw_sample,
+        totals::sample,
+        totals::pair,
+        totals::label_sample,
+        totals::totals,
+        totals::difference,
+        totals::column_agreement,
+        totals::reasons,
+        totals::find_reasons,
         dialogs::choose_data,
+        dialogs::choose_folder,
+        dialogs::save_report,
         dialogs::choose_project,
         dialogs::create_project,
         dialogs::export_rows,

@@ -20,15 +20,19 @@ pub fn build(app: &AppHandle) -> tauri::Result<Menu<tauri::Wry>> {
     };
     let file = SubmenuBuilder::new(app, "&File")
         .items(&[&item("new", "New project from a file…", "N")?, &item("open", "Open project…", "O")?])
-        .text("sample", "Open the sample")
+        .text("folder", "New project from a folder of documents…")
+        .text("example", "Open the sample project")
         .separator()
-        .items(&[&item("add", "Add a file…", "I")?, &item("export", "Export…", "E")?])
+        .items(&[&item("add", "Add a file…", "I")?, &item("export", "Export…", "E")?, &item("report", "Report…", "P")?])
+        .text("passphrase", "Passphrase…")
         .separator()
         .item(&item("close", "Close project", "W")?)
         .quit();
     let edit = SubmenuBuilder::new(app, "&Edit").undo().redo().separator().cut().copy().paste().select_all();
     let mut view = SubmenuBuilder::new(app, "&View");
-    for (title, key) in ["Targets", "Results", "Review", "Improve", "Models"].into_iter().zip(1..) {
+    for (title, key) in
+        ["Targets", "Results", "Review", "Improve", "Sample", "Totals", "Reasons", "Models"].into_iter().zip(1..)
+    {
         view = view.item(&item(&title.to_lowercase(), title, &format!("{key}"))?);
     }
     let view = view.separator().text("light", "Light").text("dark", "Dark").text("system", "Follow the system");

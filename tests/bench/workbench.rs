@@ -38,7 +38,7 @@ fn make_project(bench: &Workbench, texts: &[[String; 3]]) {
     }
     writer.flush().unwrap();
     std::fs::remove_file(PROJECT).ok();
-    bench.create(Path::new(PROJECT)).unwrap();
+    bench.create(Path::new(PROJECT), &Default::default()).unwrap();
     let preview = timed("preview the file", || bench.preview(file.path(), &Default::default()));
     timed("list its problems", || bench.check(file.path(), &preview.layout, &preview.mapping));
     timed("import it", || bench.import(file.path(), &preview.layout, &preview.mapping, ""));
@@ -69,7 +69,9 @@ pub fn queries(texts: &[[String; 3]]) {
         })
     };
     let (all, district) = (Filter::default, Breakdown::Column(2));
-    timed("open", || bench.open(Path::new(PROJECT)).and_then(|()| bench.overview()).and_then(|_| view(all())));
+    timed("open", || {
+        bench.open(Path::new(PROJECT), &Default::default()).and_then(|()| bench.overview()).and_then(|_| view(all()))
+    });
     for (name, by, offset) in [
         ("in order", SortBy::Record, ROWS - 100),
         ("by sureness", SortBy::Confidence, ROWS / 2),

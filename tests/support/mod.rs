@@ -1,4 +1,5 @@
 pub mod tiny_encoder;
+pub mod watch;
 
 use std::collections::HashMap;
 use std::fs;
@@ -6,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
+use edda_app::store::{Passphrase, Project};
 use edda_core::Progress;
 use edda_models::{catalog, download};
 use tempfile::TempDir;
@@ -86,6 +88,10 @@ impl Desk {
         fs::read(self.path(name)).unwrap()
     }
 
+    pub fn project(&self, name: &str) -> Project {
+        Project::open(&self.path(name), &Passphrase::default()).unwrap()
+    }
+
     fn write_labelled(&self, name: &str) {
         let rows = tiny_encoder::rows().iter().map(|row| row.join(",") + "\n").collect::<String>();
         self.write(name, format!("text,target,stance\n{rows}"));
@@ -97,7 +103,11 @@ impl Desk {
         let arguments = pieces
             .flat_map(|(place, piece)| if place % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() });
         let mut command = Command::new(EDDA);
-        command.args(arguments).current_dir(self.folder.path()).env("EDDA_HOME", &self.home);
+        command
+            .args(arguments)
+            .current_dir(self.folder.path())
+            .env("EDDA_HOME", &self.home)
+            .env_remove("EDDA_PASSPHRASE");
         command
     }
 

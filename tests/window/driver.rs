@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use reqwest::blocking::Client;
 use serde_json::{Value, json};
 
+use crate::support::watch::strace_options;
 use crate::support::{Desk, EDDA, repository};
 
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -46,16 +47,18 @@ impl Window {
             .map(|free| free.local_addr().unwrap().port().to_string());
         let mut driver = Command::new("tauri-driver");
         driver.args(["--port", &port, "--native-port", &native]).env("EDDA_HOME", &desk.home).stderr(Stdio::null());
-        let driver = driver
-            .envs(["XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"].map(|name| (name, desk.path("xdg"))))
-            .spawn();
+        desk.confine(&mut driver);
+        let driver = driver.spawn();
         let client = Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
         let mut window = Self {
             driver: driver.expect("run this through ./dev test window"),
             client,
             session: format!("http://127.0.0.1:{port}/session"),
         };
-        let program = json!({"application": Path::new(EDDA).with_file_name("edda-desktop")});
+        let program = Path::new(EDDA).with_file_name("edda-desktop").display().to_string();
+        // With -D the app stays the driver's own child.
+        let arguments = [vec!["-D".into()], strace_options(&desk.path("trace")), vec![program]].concat();
+        let program = json!({"application": "/usr/bin/strace", "args": arguments});
         let session =
             eventually(|| window.post("", json!({"capabilities": {"alwaysMatch": {"tauri:options": program}}})));
         window.session += &format!("/{}", session.unwrap()["sessionId"].as_str().unwrap());
@@ -108,6 +111,11 @@ impl Window {
         );
     }
 
+    /// Clicks the first element that matches a CSS selector.
+    pub fn click_on(&self, selector: &str) {
+        self.wait(selector, || self.script("document.querySelector(arguments[0]).click()", selector));
+    }
+
     /// Types into the field with this label.
     pub fn fill(&self, label: &str, text: &str) {
         self.act(
@@ -150,6 +158,14 @@ impl Window {
         });
     }
 
+    /// Saves a picture of the window in the folder that `EDDA_SCREENS` names, if it names one.
+    fn photograph(&self) {
+        if let Some(folder) = std::env::var_os("EDDA_SCREENS") {
+            let name = format!("{} {}.png", self.text("h1"), self.text("dialog h2"));
+            Command::new("import").args(["-window", "root"]).arg(Path::new(&folder).join(name)).status().unwrap();
+        }
+    }
+
     /// Asserts that axe-core finds nothing serious on this screen, in either theme.
     pub fn assert_accessible(&self) {
         let axe = std::fs::read_to_string(repository().join("ui/node_modules/axe-core/axe.min.js")).unwrap();
@@ -167,6 +183,7 @@ impl Window {
                 self.text("h1")
             );
         }
+        self.photograph();
     }
 }
 

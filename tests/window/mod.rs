@@ -5,16 +5,18 @@ mod driver;
 
 use driver::Window;
 
+use crate::support::watch::MARKER;
 use crate::support::{Desk, records, tiny_encoder};
 
 const FIRST_ROW: &str = "[role=row][aria-rowindex='2']";
+const PASSPHRASE: &str = "correct horse battery";
 /// End, then Backspace three times.
 const ERASE: &str = "\u{e010}\u{e003}\u{e003}\u{e003}";
 
 fn export(count: usize) -> String {
     let rows = tiny_encoder::rows().into_iter().take(count).zip(1..).map(|([text, ..], id)| {
         format!(
-            "{id},person{id}@example.org,{},0{}/0{}/2026,{text}\n",
+            "{id},person{id}@example.org,{},0{}/0{}/2026,\"{text} So says the {MARKER} {id}.\nSent from the portal\"\n",
             ["North", "South"][id % 2],
             1 + id % 5,
             1 + id % 3
@@ -27,7 +29,7 @@ fn export(count: usize) -> String {
 }
 
 #[test]
-fn an_analyst_imports_analyses_corrects_improves_exports_and_reopens() {
+fn an_analyst_imports_analyses_corrects_improves_samples_reports_and_reopens() {
     let desk = Desk::new();
     desk.write("week 1.csv", export(40) + "99,y@example.org,North,01/02/2026,N/A\n");
     desk.write("week 2.csv", export(50));
@@ -39,13 +41,14 @@ fn an_analyst_imports_analyses_corrects_improves_exports_and_reopens() {
     drop(window);
 
     let window = Window::open(&desk);
-    window.click("survey");
+    unlock(&window);
     finish_improving(&window);
     add_a_file_and_export(&window, &desk);
+    sample_and_report(&window, &desk);
     drop(window);
 
     let window = Window::open(&desk);
-    window.click("survey");
+    unlock(&window);
     window.see("52 responses");
     window.see_in(FIRST_ROW, "Against");
     window.click("Models");
@@ -53,7 +56,78 @@ fn an_analyst_imports_analyses_corrects_improves_exports_and_reopens() {
     window.click("Results");
     window.choose("Kind of row", "Labelled");
     window.see_in(".count", "3 of 52");
-    assert!(!desk.read("survey.edda").windows(11).any(|bytes| bytes == b"example.org"), "a personal column was stored");
+    assert_eq!(desk.files_with(MARKER), ["out.csv", "week 1.csv", "week 2.csv"]);
+    decrypt_and_delete(&window, &desk);
+    drop(window);
+    assert!(desk.files_with("battery").is_empty() && !desk.files_with("example.org").contains(&"survey.edda".into()));
+    // The driver itself talks to the page over this computer's loopback address.
+    let trace = String::from_utf8(desk.read("trace")).unwrap();
+    let mut reached = trace.lines().filter(|line| line.contains("sa_family=AF_INET"));
+    assert!(
+        trace.contains("--llm-worker") && reached.all(|line| line.contains("bind(") && line.contains("127.0.0.1")),
+        "{trace}"
+    );
+}
+
+fn unlock(window: &Window) {
+    window.click("survey");
+    window.fill("Passphrase", &PASSPHRASE[..7]);
+    window.click("Unlock");
+    window.see("That is not the project's passphrase");
+    window.fill("Passphrase", &format!("{}\u{e007}", &PASSPHRASE[7..]));
+    window.see("Encrypted");
+}
+
+fn sample_and_report(window: &Window, desk: &Desk) {
+    window.click("Totals");
+    window.see("uncorrected counts");
+    window.click("Sample");
+    window.fill("Rows to draw", &format!("{ERASE}8"));
+    window.click("Draw the sample");
+    window.see("Where does this text stand on");
+    assert!(!window.text("main").contains("classifier says"));
+    window.assert_accessible();
+    for (key, count) in [("1", 1), ("2", 2), ("3", 3), ("z", 2), ("2", 3), ("1", 4), ("2", 5), ("4", 6), ("1", 7)] {
+        window.press(key);
+        window.see(&format!("{count} of 8 labelled"));
+    }
+    window.click("See the totals");
+    window.choose("Break down", "By ward");
+    window.see_in(".totals", "South");
+    window.see("Cohen's kappa");
+    window.see("Label the 1 waiting row");
+    window.assert_accessible();
+
+    window.click("Reasons");
+    window.click("Find the main reasons");
+    window.see("distinct texts");
+    window.click_on(".sides summary");
+    window.click_on(".quote");
+    window.see_in(".pane", MARKER);
+    window.assert_accessible();
+
+    window.click("Totals");
+    window.click("Report…");
+    window.assert_accessible();
+    window.click("Save…");
+    window.answer_dialog("Save the report", &desk.path("report.html"));
+    window.see("Saved the report");
+    assert!(String::from_utf8(desk.read("report.html")).unwrap().contains("random sample of 7 rows"));
+    std::fs::remove_file(desk.path("report.html")).unwrap();
+}
+
+fn decrypt_and_delete(window: &Window, desk: &Desk) {
+    window.click("Encrypted");
+    window.fill("Current passphrase", PASSPHRASE);
+    window.assert_accessible();
+    window.click("Remove the encryption");
+    window.see("no longer encrypted");
+    assert_eq!(desk.files_with("<b>I love"), ["out.csv", "survey.edda", "week 1.csv", "week 2.csv"]);
+    window.see_in(".pane", "<b>");
+    window.click("Delete this response");
+    window.click("Erase for good");
+    window.see("Deleted 1 response. Train these again, since they learned from it: Improved 1.");
+    assert_eq!(desk.files_with("<b>I love"), ["out.csv", "week 1.csv", "week 2.csv"]);
 }
 
 fn import(window: &Window, desk: &Desk) {
@@ -65,6 +139,9 @@ fn import(window: &Window, desk: &Desk) {
     window.see_in(".columns", "01/02/2026");
     window.see_in(".problems", "Row 44 The text is only a placeholder");
     window.choose("Order of dates", "Day first");
+    window.see_in(".tick", "Sent from the portal");
+    window.fill("Passphrase, to encrypt the project", PASSPHRASE);
+    window.fill("Again. It cannot be recovered", PASSPHRASE);
     window.assert_accessible();
     window.click("Create the project");
     window.answer_dialog("Save the new project", &desk.path("survey"));

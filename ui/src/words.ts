@@ -29,6 +29,8 @@ export function message(failure: Failure) {
       return "Stopped.";
     case "missingModel":
       return `This needs the model ${failure.detail}, which is not on this computer yet.`;
+    case "locked":
+      return "That is not the project's passphrase.";
     case "internal":
       return `Something went wrong inside Edda: ${failure.detail}`;
     case "fixable":

@@ -1,13 +1,16 @@
 //! From a file of texts to a file of stances.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use edda_core::statistics::{Standing, Tally};
 use edda_core::{Progress, Result, Stance};
 use edda_tables::{Column, Writer};
 use itertools::{Itertools, izip};
 
 use crate::import::{ask_too, import};
-use crate::input::{Destination, Input, Labels};
+use crate::input::{Destination, Input, Labels, ambiguous_dates};
+use crate::totals::{self, Total};
 use crate::{Choice, Edda, output};
 
 pub struct Analyze {
@@ -30,7 +33,7 @@ impl Edda {
     pub fn analyze(&self, request: &Analyze, progress: &Progress) -> Result<Analysis> {
         let Analyze { input, choice, explain, .. } = request;
         let source = input.open(Labels::Ignored, progress)?;
-        let destination = Destination::open(request.project.as_deref())?;
+        let destination = Destination::open(self, request.project.as_deref())?;
         if let Some(path) = &request.output {
             output::must_differ(
                 path,
@@ -50,6 +53,10 @@ impl Edda {
 
         let project = destination.create()?;
         if let Some(project) = &project {
+            if source.mapping.date.is_some() && source.mapping.day_first.is_none() {
+                progress
+                    .tell(format!("{} Until then, the project has no shares over time.", ambiguous_dates(&input.path)));
+            }
             import(project, &source.table, &source.mapping, None, progress)?;
             ask_too(project, &source.table, &source.mapping, &source.targets)?;
             // The window goes on with the same classifier, if it can find it.
@@ -65,11 +72,15 @@ impl Edda {
             .map_ok(|record| source.pairs(&record).into_iter().map(move |pair| (record.row.cells.clone(), pair)))
             .flatten_ok();
         let (mut pace, mut analysis) = (analyst.pace(), Analysis::default());
+        let mut tallies: BTreeMap<String, Tally> = BTreeMap::new();
         while let Some(batch) = pace.take(&mut rows) {
             let (cells, pairs): (Vec<_>, Vec<_>) = batch.into_iter().collect::<Result<_>>()?;
             let verdicts = analyst.judge(project.as_ref(), &pairs, &judging)?;
             let explanations = analyst.explain(project.as_ref(), &pairs, &verdicts, progress)?;
             for (mut cells, pair, verdict, explanation) in izip!(cells, pairs, verdicts, explanations) {
+                if let Some(probabilities) = verdict.probabilities.filter(|_| writer.is_workbook()) {
+                    tallies.entry(pair.target.clone()).or_default().add(probabilities, 1.0, Standing::Covered);
+                }
                 cells.extend(adds_target.then_some(pair.target));
                 cells.extend(output::verdict_cells(&verdict));
                 cells.extend(output::explanation_cells(explanation.as_ref()).into_iter().filter(|_| *explain));
@@ -80,6 +91,9 @@ impl Edda {
             }
             writer.flush()?;
         }
+        let (columns, lines) =
+            totals::summary(&tallies.iter().map(|(target, tally)| Total::of(target, None, tally)).collect_vec());
+        writer.summarise(&columns, &lines)?;
         writer.finish()?;
         Ok(analysis)
     }

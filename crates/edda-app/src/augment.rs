@@ -143,7 +143,8 @@ impl<'a> Generator<'a> {
             seeds: &seeds,
         };
         let earlier = project.generated(id)?.into_iter().map(|stored| stored.row).collect();
-        let rows = augmenter.run(earlier, &mut |round| project.save_generated(id, round), progress)?;
+        let rows =
+            augmenter.run(earlier, &mut |earlier, round| project.save_generated(id, earlier, round), progress)?;
         let dropped: BTreeMap<_, _> = rows.iter().filter_map(|row| row.dropped).counts().into_iter().collect();
         Ok(GenerationSummary {
             wanted: self.settings.count as u32,
@@ -180,11 +181,11 @@ impl Edda {
     pub fn augment(&self, request: &Augment, progress: &Progress) -> Result<GenerationSummary> {
         let Augment { input, choice, generation, .. } = request;
         let source = input.open(Labels::Optional, progress)?;
-        let cases = usable(source.cases()?);
+        let (mut cases, destination) = (usable(source.cases()?), Destination::open(self, Some(&request.project))?);
+        destination.keep_sample_apart(&mut cases, progress)?;
         if cases.is_empty() {
             return Err(fixable!("{} has no text to start from. Check its text column.", input.path.display()));
         }
-        let destination = Destination::open(Some(&request.project))?;
         request.output.as_ref().map(|path| output::must_differ(path, &[&input.path, &request.project])).transpose()?;
         progress.begin("Loading the models", 0);
         let (model, writer) = (self.base(&choice.classifier, destination.existing.as_ref())?, self.writer(choice)?);
@@ -196,7 +197,7 @@ impl Edda {
             false,
         )?;
 
-        let project = Project::open_or_create(&request.project)?;
+        let project = self.project_or_new(&request.project)?;
         let id = generator.id(&project, &cases)?;
         let summary = generator.run(&project, id, &cases, progress)?;
         for row in kept(&project, id)? {

@@ -1,12 +1,13 @@
 //! Finding a classifier by its name, and keeping it loaded.
 
+use std::borrow::Borrow;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use edda_core::{OrFixable, Result, fingerprint, fixable};
 use edda_models::{Installed, Kind};
 use edda_ren::{Backbone, Checkpoint, Classifier, Precision};
-use edda_store::{ClassifierInfo, Project};
+use edda_store::Project;
 
 use crate::{Edda, lock};
 
@@ -109,25 +110,36 @@ impl Edda {
         Ok(Arc::new(Model { hash: backbone.hash().into(), checkpoint, backbone, loaded: Mutex::default() }))
     }
 
-    pub fn classifiers(&self, project: &Path) -> Result<Vec<ClassifierInfo>> {
-        Project::open(project)?.classifiers()
-    }
-
     /// The file holds weights and hashes, and no text.
-    pub fn export_classifier(&self, project: &Path, name: &str, to: &Path) -> Result<()> {
-        crate::output::must_differ(to, &[project])?;
-        edda_tables::write_whole(to, &weights(name, Some(&Project::open(project)?))?)
+    pub fn export_classifier(&self, project: &Project, name: &str, to: &Path) -> Result<()> {
+        crate::output::must_differ(to, &[project.path()])?;
+        edda_tables::write_whole(to, &weights(name, Some(project))?)
     }
 
-    /// Returns the name that it was given: `name`, or else that of its file.
-    pub fn import_classifier(&self, project: &Path, from: &Path, name: Option<&str>) -> Result<String> {
+    /// Returns the name that it was given: `name`, or else that of its file. The project is asked for
+    /// only once the file is known to be sound.
+    pub fn import_classifier<P: Borrow<Project>>(
+        &self,
+        project: impl FnOnce() -> Result<P>,
+        from: &Path,
+        name: Option<&str>,
+    ) -> Result<String> {
         let bytes = std::fs::read(from)
             .or_fixable(|cause| format!("Cannot read {}: {cause}. Check the path.", from.display()))?;
         Checkpoint::from_bytes(&bytes)?;
         let name = name.map_or_else(|| from.file_stem().unwrap_or_default().to_string_lossy().into(), String::from);
         check_name(&name)?;
-        Project::open_or_create(project)?.add_classifier(&name, &bytes, None, &[])?;
+        project()?.borrow().add_classifier(&name, &bytes, None, &[])?;
         Ok(name)
+    }
+
+    pub fn remove_classifier(&self, project: &Project, name: &str) -> Result<()> {
+        if project.setting::<String>(crate::workbench::CLASSIFIER)?.as_deref() == Some(name) {
+            return Err(fixable!(
+                "The project's stances come from \"{name}\". Analyse it with another classifier first."
+            ));
+        }
+        project.remove_classifier(name)
     }
 }
 
@@ -138,7 +150,6 @@ pub(crate) fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// The name of the encoder that the starter sits on.
-pub(crate) fn starter_backbone() -> Result<String> {
-    Ok(edda_ren::Card::read(STARTER_WEIGHTS)?.backbone)
+pub(crate) fn card(name: &str, project: Option<&Project>) -> Result<edda_ren::Card> {
+    edda_ren::Card::read(&weights(name, project)?)
 }

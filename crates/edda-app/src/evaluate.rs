@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use edda_core::metrics::Scores;
 use edda_core::{Progress, Result, fixable};
-use edda_store::Project;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -38,7 +37,7 @@ impl Edda {
                 request.input.path.display()
             ));
         }
-        let project = request.project.as_deref().map(Project::open).transpose()?;
+        let project = request.project.as_deref().map(|path| self.project(path)).transpose()?;
         progress.begin("Loading the models", 0);
         let analyst = self.analyst(&request.choice, false, project.as_ref())?;
 

@@ -1,6 +1,7 @@
 //! Bringing a file into a project. A cumulative export adds only its new rows.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use edda_core::{Progress, Result, digest};
 use edda_store::{NewAnswer, NewColumn, NewRecord, Project};
@@ -9,11 +10,28 @@ use itertools::Itertools;
 use serde::Serialize;
 use specta::Type;
 
+use crate::Edda;
+use crate::input::{Destination, Input, Labels, Source, ambiguous_dates};
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Type)]
 pub struct Imported {
     pub added: u32,
     /// Rows that the project had already.
     pub known: u32,
+}
+
+impl Edda {
+    /// Adds a file's rows and labels to a project, and judges nothing.
+    pub fn import(&self, input: &Input, project: &Path, progress: &Progress) -> Result<Imported> {
+        let Source { table, mapping, targets, .. } = input.open(Labels::Optional, progress)?;
+        if mapping.date.is_some() && mapping.day_first.is_none() {
+            return Err(ambiguous_dates(&input.path));
+        }
+        let project =
+            Destination::open(self, Some(project))?.existing.map_or_else(|| self.project_or_new(project), Ok)?;
+        let imported = import(&project, &table, &mapping, targets.first().map(String::as_str), progress)?;
+        ask_too(&project, &table, &mapping, &targets).map(|()| imported)
+    }
 }
 
 /// `label_target` is what the labels are about, in a file that has no column of targets.
@@ -40,12 +58,12 @@ pub(crate) fn import(
     let columns = others.iter().map(|place| column(*place, None)).chain(text_columns).collect_vec();
 
     let keys = keys(table, mapping, &others)?;
-    let known = known_records(project, &keys, mapping.id.is_some())?;
+    let (known, earlier) = known_records(project, &keys, mapping.id.is_some())?;
     let imported = Imported {
         added: known.iter().filter(|known| known.is_none()).count() as u32,
         known: known.iter().flatten().count() as u32,
     };
-    if imported.added == 0 && mapping.label.is_none() && mapping.target.is_none() {
+    if imported.added == 0 && mapping.label.is_none() && mapping.target.is_none() && mapping.date.is_none() {
         return Ok(imported);
     }
     progress.begin("Importing", keys.len());
@@ -65,7 +83,7 @@ pub(crate) fn import(
         let target = target.or(label.and(label_target).map(String::from));
         Ok(NewRecord { known, key, cells: cells.collect(), answers: answers.collect(), target, label, date, weight })
     });
-    project.import(&table.path.file_name().unwrap_or_default().to_string_lossy(), &columns, records)?;
+    project.import(earlier, &table.path.file_name().unwrap_or_default().to_string_lossy(), &columns, records)?;
     Ok(imported)
 }
 
@@ -89,7 +107,12 @@ fn keys(table: &Table, mapping: &Mapping, others: &[u32]) -> Result<Vec<[u8; 16]
             Some(id) => vec![id],
             None => others.iter().map(cell).filter(|cell| !cell.is_empty()).sorted().collect(),
         };
-        let texts = answers.iter().flat_map(|answer| [answer.text.as_str(), &answer.context]);
+        // With any footer, since a longer export may show one that a shorter did not.
+        let texts = mapping
+            .texts
+            .iter()
+            .zip(&answers)
+            .flat_map(|(text, answer)| [row.cells[text.column as usize].as_str(), &answer.context]);
         let content = digest(identity.into_iter().chain(texts).chain(target.as_deref()));
         let repeats = seen.entry(content).or_default();
         *repeats += 1;
@@ -98,18 +121,22 @@ fn keys(table: &Table, mapping: &Mapping, others: &[u32]) -> Result<Vec<[u8; 16]
     keys.collect()
 }
 
-/// The record that each key repeats. Without ids, two people's "Yes" look alike, so rows count as
-/// repeats only if most of an earlier file has come again, or most of this one has been seen.
-fn known_records(project: &Project, keys: &[[u8; 16]], has_ids: bool) -> Result<Vec<Option<u32>>> {
+/// The record that each key repeats, and how many the project has. Without ids, two people's "Yes" look alike, so
+/// rows count as repeats only if most of an earlier file has come again, or most of this one has been seen.
+fn known_records(project: &Project, keys: &[[u8; 16]], has_ids: bool) -> Result<(Vec<Option<u32>>, usize)> {
     let stored = project.record_keys()?;
-    let found = keys.iter().map(|key| stored.get(key)).collect_vec();
+    let latest = |key: &[u8; 16]| {
+        stored[..stored.partition_point(|(other, ..)| other <= key)].last().filter(|(other, ..)| other == key)
+    };
+    let found = keys.iter().map(latest).collect_vec();
     let (sizes, repeats) =
-        (stored.values().counts_by(|(_, file)| file), found.iter().flatten().counts_by(|(_, file)| file));
+        (stored.iter().counts_by(|(.., file)| file), found.iter().flatten().counts_by(|(.., file)| file));
     let most = |part: usize, whole: usize| 10 * part >= 9 * whole;
     let is_cumulative = has_ids
         || most(repeats.values().sum(), keys.len())
         || repeats.iter().any(|(file, count)| most(*count, sizes[file]));
-    Ok(found.into_iter().map(|found| found.filter(|_| is_cumulative).map(|(record, _)| *record)).collect())
+    let known = found.into_iter().map(|found| found.filter(|_| is_cumulative).map(|(_, record, _)| *record));
+    Ok((known.collect(), stored.len()))
 }
 
 #[cfg(test)]
@@ -121,7 +148,7 @@ mod tests {
     #[test]
     fn a_cumulative_file_adds_its_new_rows_and_another_file_adds_all_of_its_own() {
         let folder = tempfile::tempdir().unwrap();
-        let project = Project::open_or_create(&folder.path().join("p.edda")).unwrap();
+        let project = Project::open_or_create(&folder.path().join("p.edda"), &Default::default()).unwrap();
         let add = |contents: &str| {
             std::fs::write(folder.path().join("in.csv"), contents).unwrap();
             let table = Table::open(&folder.path().join("in.csv"), &Layout::default()).unwrap();

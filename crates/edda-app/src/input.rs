@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use edda_core::{Label, Pair, Progress, Result, fixable};
+use edda_core::{Error, Label, Pair, Progress, Result, fixable};
 use edda_store::Project;
 use edda_tables::{Layout, Mapping, NamedColumns, Record, Survey, Table};
 use itertools::Itertools;
 
+use crate::Edda;
 use crate::analyst::objection;
+use crate::sample::Reserved;
 
 #[derive(Debug, Clone, Default)]
 pub struct Input {
@@ -18,6 +20,10 @@ pub struct Input {
     pub targets: Vec<String>,
     /// The context of every text.
     pub context: Option<String>,
+    /// Judges what the export repeats under its texts too.
+    pub keep_footer: bool,
+    /// Needed only where the dates themselves do not show it.
+    pub day_first: Option<bool>,
 }
 
 /// What a command does with a file's labels.
@@ -55,6 +61,18 @@ impl Input {
         if let Some(context) = &self.context {
             (mapping.context, mapping.texts[0].question, mapping.texts[0].always) = (None, context.clone(), true);
         }
+        mapping.day_first = self.day_first;
+        let footer = &mut mapping.texts[0].footer;
+        if self.keep_footer {
+            footer.clear();
+        } else if !footer.is_empty() {
+            // Standard error may be a log, so the footer is not quoted.
+            progress.tell(format!(
+                "Most texts end in the same footer of {} characters, which is not judged. --keep-footer keeps it.",
+                footer.chars().count()
+            ));
+        }
+        table.remark().into_iter().for_each(|remark| progress.tell(remark));
         if targets.is_empty() && mapping.target.is_none() {
             return Err(fixable!(
                 "{path} has no column of targets. Give a target with --target, or name the column with --target-column."
@@ -70,6 +88,27 @@ impl Input {
         mapping.day_first = survey.day_first;
         Ok(Source { table, mapping, survey, targets })
     }
+}
+
+pub(crate) fn ambiguous_dates(path: &Path) -> Error {
+    fixable!(
+        "The dates in {} could be read with the day or the month first. Say which with --dates day-first or --dates month-first.",
+        path.display()
+    )
+}
+
+pub(crate) fn is_project(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("edda"))
+}
+
+/// The id of a column that is not a text, by its name in any letter case.
+pub(crate) fn column_of(project: &Project, name: &str) -> Result<u32> {
+    let columns = project.contents()?.columns.into_iter().filter(|column| !column.holds_text).collect_vec();
+    let alike = columns.iter().filter(|column| column.name.to_lowercase() == name.to_lowercase());
+    alike.max_by_key(|column| column.name == name).map(|column| column.id).ok_or_else(|| {
+        let known = columns.iter().map(|column| format!("\"{}\"", column.name)).join(", ");
+        fixable!("{} has no column named \"{name}\". Its columns are {known}.", project.path().display())
+    })
 }
 
 pub(crate) fn tidy_targets(targets: &[String]) -> Result<Vec<String>> {
@@ -122,16 +161,35 @@ pub(crate) fn usable(mut cases: Vec<Case>) -> Vec<Case> {
 
 /// A command's project. It is created only once the command is known to be sound.
 pub(crate) struct Destination<'a> {
+    edda: &'a Edda,
     path: Option<&'a Path>,
     pub existing: Option<Project>,
 }
 
 impl<'a> Destination<'a> {
-    pub fn open(path: Option<&'a Path>) -> Result<Self> {
-        Ok(Self { path, existing: path.filter(|path| path.exists()).map(Project::open).transpose()? })
+    pub fn open(edda: &'a Edda, path: Option<&'a Path>) -> Result<Self> {
+        let existing = path.filter(|path| path.exists()).map(|path| edda.project(path)).transpose()?;
+        if let Some(plain) = existing.as_ref().filter(|project| edda.passphrase.is_set() && !project.is_encrypted()) {
+            return Err(fixable!(
+                "EDDA_PASSPHRASE is set, but {0} is not encrypted, and texts added to it would not be either. Encrypt it with \
+                 `edda passphrase --project {0}`, or unset EDDA_PASSPHRASE.",
+                plain.path().display()
+            ));
+        }
+        Ok(Self { edda, path, existing })
+    }
+
+    /// Takes out the cases that the project's sample reserves.
+    pub fn keep_sample_apart(&self, cases: &mut Vec<Case>, progress: &Progress) -> Result<()> {
+        let reserved = self.existing.as_ref().map(Reserved::of).transpose()?.unwrap_or_default();
+        let count = cases.extract_if(.., |case| reserved.holds(&case.pair.text)).count();
+        if count > 0 {
+            progress.tell(format!("Rows left out because their texts are in the project's random sample: {count}."));
+        }
+        Ok(())
     }
 
     pub fn create(self) -> Result<Option<Project>> {
-        self.existing.map(Ok).or_else(|| self.path.map(Project::open_or_create)).transpose()
+        self.existing.map(Ok).or_else(|| self.path.map(|path| self.edda.project_or_new(path))).transpose()
     }
 }

@@ -14,10 +14,14 @@ mod llm;
 mod memo;
 mod models;
 mod output;
+mod reasons;
+mod report;
+mod sample;
+pub mod totals;
 mod train;
 pub mod workbench;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use analyst::{Choice, Engine};
@@ -31,12 +35,17 @@ pub use edda_models::Kind;
 use edda_models::Shelf;
 pub use edda_ren::{Precision, Recipe};
 pub use edda_store as store;
+use edda_store::{Deleted, Passphrase, Project};
 pub use edda_tables::{Layout, Mapping, NamedColumns};
 pub use evaluate::{Evaluate, Evaluation};
 pub use import::Imported;
 pub use input::Input;
+use itertools::Itertools;
 pub use llm::read_prompts;
 pub use models::{Device, ModelInfo};
+pub use reasons::Side;
+pub use report::Report;
+pub use sample::{Sample, Sampled};
 pub use train::{Train, TrainSummary};
 
 /// The first call of every Edda program, before any thread is started. It does not return in a
@@ -50,6 +59,8 @@ pub fn start() {
 pub struct Edda {
     home: PathBuf,
     shelf: Shelf,
+    /// For the projects that commands name. The window asks for its own.
+    passphrase: Passphrase,
     classifiers: Mutex<Vec<Arc<classifiers::Model>>>,
     llm: Mutex<Option<(String, Arc<edda_llm::LocalLlm>)>>,
 }
@@ -57,8 +68,32 @@ pub struct Edda {
 impl Edda {
     pub fn new() -> Result<Self> {
         let home = edda_models::default_home()?;
-        Ok(Self { shelf: Shelf::new(&home), home, classifiers: Mutex::default(), llm: Mutex::default() })
+        let passphrase = std::env::var_os("EDDA_PASSPHRASE").unwrap_or_default().to_string_lossy().into_owned().into();
+        Ok(Self { shelf: Shelf::new(&home), home, passphrase, classifiers: Mutex::default(), llm: Mutex::default() })
     }
+
+    pub fn project(&self, path: &Path) -> Result<Project> {
+        Project::open(path, &self.passphrase)
+    }
+
+    pub fn project_or_new(&self, path: &Path) -> Result<Project> {
+        Project::open_or_create(path, &self.passphrase)
+    }
+
+    /// Deletes the records that have one of these values in a column.
+    pub fn delete(&self, project: &Path, column: &str, values: &[String]) -> Result<Deleted> {
+        let project = self.project(project)?;
+        let records = project.records_where(input::column_of(&project, column)?, values)?;
+        if records.is_empty() {
+            return Err(edda_core::fixable!("No row has that value in \"{column}\", so nothing was deleted."));
+        }
+        project.delete_records(&records)
+    }
+}
+
+/// Up to `count` ids from all through a list, the same ones each time. Every n-th row might always be the same target.
+fn scattered(ids: impl Iterator<Item = u32>, count: usize) -> Vec<u32> {
+    ids.k_smallest_by_key(count, |id| id.wrapping_mul(0x9E37_79B9)).sorted().collect()
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -56,7 +56,14 @@ impl Edda {
         check_name(name)?;
         let augments = generation.count > 0;
         let source = input.open(if augments { Labels::Optional } else { Labels::Required }, progress)?;
-        let mut cases = usable(source.cases()?);
+        if source.table.find(crate::sample::CHANCE).is_ok() {
+            return Err(fixable!(
+                "{} is a random sample, and a classifier that learned from it could no longer be checked by it. Label other rows.",
+                input.path.display()
+            ));
+        }
+        let (mut cases, destination) = (usable(source.cases()?), Destination::open(self, Some(&request.project))?);
+        destination.keep_sample_apart(&mut cases, progress)?;
         if !cases.iter().any(|case| augments || case.label.is_some()) {
             return Err(fixable!(
                 "{} has no labelled text to learn from. Fill in its labels, or generate rows with --augment.",
@@ -72,7 +79,6 @@ impl Edda {
             None => set_dev_aside(&mut cases),
         };
 
-        let destination = Destination::open(Some(&request.project))?;
         progress.begin("Loading the models", 0);
         let base = self.base(&choice.classifier, destination.existing.as_ref())?;
         base.backbone()?;
@@ -107,7 +113,7 @@ impl Edda {
             });
         }
 
-        let project = Project::open_or_create(&request.project)?;
+        let project = self.project_or_new(&request.project)?;
         let id = generator.as_ref().map(|generator| generator.id(&project, &cases)).transpose()?;
         let summary =
             generator.zip(id).map(|(generator, id)| generator.run(&project, id, &cases, progress)).transpose()?;

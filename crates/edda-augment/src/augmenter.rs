@@ -1,7 +1,7 @@
 //! The steps of EDDA in turn, a round at a time, until enough rows have been kept.
 
 use edda_core::generated::{Dropped, Generated, Vote, Voter};
-use edda_core::{Pair, Progress, Result, Stance, words};
+use edda_core::{Pair, Progress, Result, Stance, fingerprint, words};
 use itertools::{Itertools, izip};
 use rand::prelude::*;
 use rand::rngs::ChaCha8Rng;
@@ -46,12 +46,12 @@ pub struct Augmenter<'a> {
 }
 
 impl Augmenter<'_> {
-    /// Adds to `rows`, the outcome of any earlier run, and hands each round to `save`. Dropped rows
-    /// are among them. There may be fewer kept ones than were wanted.
+    /// Adds to `rows`, the outcome of any earlier run, and hands each round to `save`, with the
+    /// number of rows before it. Dropped rows are among them. There may be fewer kept ones than were wanted.
     pub fn run(
         &self,
         mut rows: Vec<Generated>,
-        save: &mut dyn FnMut(&[Generated]) -> Result<()>,
+        save: &mut dyn FnMut(usize, &[Generated]) -> Result<()>,
         progress: &Progress,
     ) -> Result<Vec<Generated>> {
         let missing = |rows: &[Generated]| {
@@ -82,7 +82,7 @@ impl Augmenter<'_> {
                     rows.push(row);
                 }
             }
-            save(&rows[start..])?;
+            save(start, &rows[start..])?;
             progress.advance(missing_before - missing(&rows))?;
         }
         Ok(rows)
@@ -128,6 +128,7 @@ impl Augmenter<'_> {
                     drafts.push(Generated {
                         source_row: source.row,
                         source: source.pair.clone(),
+                        styled_on: models.iter().map(|(pair, _)| fingerprint([&pair.text])).collect(),
                         rule: rule.clone(),
                         swaps: swaps.clone(),
                         pair: Pair::new("", &target),

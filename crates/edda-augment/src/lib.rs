@@ -5,6 +5,7 @@ mod augmenter;
 pub mod decoder;
 pub mod encoder;
 pub mod filter;
+mod naming;
 mod plan;
 pub mod prompts;
 pub mod replacement;

@@ -21,11 +21,12 @@ pub enum Step {
     Targets,
     Write,
     Label,
+    Name,
 }
 
 impl Step {
-    pub const ALL: [Self; 6] =
-        [Self::EncodeGuided, Self::EncodeBlind, Self::Invent, Self::Targets, Self::Write, Self::Label];
+    pub const ALL: [Self; 7] =
+        [Self::EncodeGuided, Self::EncodeBlind, Self::Invent, Self::Targets, Self::Write, Self::Label, Self::Name];
 
     /// The name of the step's file, and the template for small models that is built in.
     pub fn compact(self) -> (&'static str, &'static str) {
@@ -41,6 +42,7 @@ impl Step {
             Self::Targets => file!("targets.toml"),
             Self::Write => file!("write.toml"),
             Self::Label => file!("label.toml"),
+            Self::Name => file!("name.toml"),
         }
     }
 }

@@ -1,9 +1,12 @@
+//! The commands.
+
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
-use edda_app::{Choice, Engine, Generation, Input, Labelling, Layout, NamedColumns, Precision, Recipe, STARTER};
-use edda_core::Result;
+use edda_app::totals::{Period, Shares};
+use edda_app::{NamedColumns, STARTER};
+
+use crate::options::*;
 
 /// Finds where each text stands on any target, and why, without a text leaving this computer.
 #[derive(Parser)]
@@ -103,10 +106,96 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Draw a random sample to label, without the model's answers
+    Sample {
+        /// The output of analyze, or a project
+        file: PathBuf,
+        /// How many rows to draw
+        #[arg(long, value_name = "N", required_unless_present = "from", value_parser = value_parser!(u32).range(1..))]
+        size: Option<u32>,
+        /// Take the labels of this sample back into the project
+        #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "output"])]
+        from: Option<PathBuf>,
+        /// Seeds the draw from a file
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        seed: u32,
+        #[command(flatten)]
+        reading: ReadingArguments,
+        /// A .csv, .tsv, .xlsx or .jsonl file. An earlier sample there is added to [default: CSV on standard output]
+        #[arg(long, short, value_name = "OUT")]
+        output: Option<PathBuf>,
+    },
+    /// Give shares with 95% intervals, corrected by a labelled random sample
+    Shares(SharesArguments),
+    /// Measure how well two columns of labels agree
+    Agreement {
+        file: PathBuf,
+        /// Two people's labels, or true_stance and predicted_stance
+        #[arg(long, required = true, num_args = 2, value_name = "NAME", action = clap::ArgAction::Set)]
+        columns: Vec<String>,
+        #[command(flatten)]
+        reading: ReadingArguments,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a project's shares, main reasons and methods as one HTML file
+    Report {
+        #[arg(long, value_name = "FILE")]
+        project: PathBuf,
+        /// Quote passages from people's texts under each reason
+        #[arg(long, conflicts_with = "no_reasons")]
+        quotes: bool,
+        /// Leave out the main reasons, which take a few minutes for each target
+        #[arg(long)]
+        no_reasons: bool,
+        #[command(flatten)]
+        counting: CountingArguments,
+        /// The classifier that finds the passages [default: the project's]
+        #[arg(long, value_name = "NAME")]
+        model: Option<String>,
+        /// The LLM that names the reasons
+        #[arg(long, value_name = "NAME", default_value_t = edda_app::Choice::default().llm)]
+        llm: String,
+        /// An .html file
+        #[arg(long, short, value_name = "OUT")]
+        output: PathBuf,
+    },
+    /// Add a file's rows and labels to a project, without judging them
+    Import {
+        #[command(flatten)]
+        input: InputArguments,
+        /// The column of stances, if there is one
+        #[arg(long, value_name = "NAME")]
+        label_column: Option<String>,
+        #[arg(long, value_name = "FILE")]
+        project: PathBuf,
+    },
+    /// Erase rows from a project, with what was generated from them
+    Delete {
+        #[arg(long, value_name = "FILE")]
+        project: PathBuf,
+        /// The column to look in, such as id
+        #[arg(long, value_name = "NAME")]
+        column: String,
+        /// The rows with these values there are erased
+        #[arg(required = true, value_name = "VALUE")]
+        values: Vec<String>,
+    },
+    /// Encrypt a project with EDDA_NEW_PASSPHRASE, or change to it from EDDA_PASSPHRASE
+    Passphrase {
+        #[arg(long, value_name = "FILE")]
+        project: PathBuf,
+        /// Decrypt the project instead
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Print a script that completes edda's commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// List, fetch, add, verify and remove models
     #[command(subcommand)]
     Models(Models),
-    /// List, export and import a project's trained classifiers
+    /// List, export, import and remove a project's trained classifiers
     #[command(subcommand)]
     Classifiers(Classifiers),
 }
@@ -148,6 +237,12 @@ pub enum Classifiers {
         #[arg(long, short, value_name = "OUT")]
         output: PathBuf,
     },
+    /// Delete a classifier from a project
+    Remove {
+        name: String,
+        #[arg(long, value_name = "FILE")]
+        project: PathBuf,
+    },
     /// Add an exported classifier to a project
     Import {
         file: PathBuf,
@@ -160,160 +255,63 @@ pub enum Classifiers {
 }
 
 #[derive(Args)]
-pub struct InputArguments {
-    /// A CSV, TSV, Excel, ODS, JSON, JSONL or text file
+pub struct SharesArguments {
+    /// The output of analyze, or a project
     file: PathBuf,
-    /// A phrase or a whole claim. Repeat it for several
-    #[arg(long, short, value_name = "TEXT", conflicts_with = "target_column")]
-    target: Vec<String>,
-    /// The column that gives each row its own target
+    /// The column of true stances, filled in for a random sample [default: true_stance]
+    #[arg(long, value_name = "NAME")]
+    truth_column: Option<String>,
+    /// Take the true stances from this file, which sample wrote
+    #[arg(long, value_name = "FILE")]
+    sample: Option<PathBuf>,
+    /// The column of survey weights
+    #[arg(long, value_name = "NAME")]
+    weight_column: Option<String>,
+    /// Give shares for each value of this column
+    #[arg(long, value_name = "COLUMN")]
+    by: Option<String>,
+    /// Give shares over time, by the dates that are found or that --by names
+    #[arg(long, value_parser = one_of([("day", Period::Day), ("month", Period::Month)]))]
+    period: Option<Period>,
+    /// Give the first group's shares less the second's
+    #[arg(long, num_args = 2, value_name = "GROUP", action = clap::ArgAction::Set)]
+    pub difference: Option<Vec<String>>,
+    #[command(flatten)]
+    pub counting: CountingArguments,
+    /// Say how many more labels bring every share within this margin
+    #[arg(long, value_name = "SHARE", default_value_t = 0.05, value_parser = rate)]
+    pub margin: f32,
+    /// The column of targets [default: found by its name]
     #[arg(long, value_name = "NAME")]
     target_column: Option<String>,
-    /// The column of texts [default: found by its name and contents]
+    /// The column of texts, for --distinct [default: found by its name and contents]
     #[arg(long, value_name = "NAME")]
     text_column: Option<String>,
-    /// The question that every text answers
-    #[arg(long, value_name = "TEXT", conflicts_with = "context_column")]
-    context: Option<String>,
-    /// The column with the question or post that each text answers
-    #[arg(long, value_name = "NAME")]
-    context_column: Option<String>,
-    /// The sheet of a workbook [default: the one with the most text]
-    #[arg(long, value_name = "NAME")]
-    sheet: Option<String>,
-    /// The row with the columns' names, or 0 if there is none [default: found]
-    #[arg(long, value_name = "N")]
-    header_row: Option<u32>,
+    #[command(flatten)]
+    reading: ReadingArguments,
+    /// Print JSON, with shares from 0 to 1
+    #[arg(long)]
+    pub json: bool,
 }
 
-impl InputArguments {
-    pub fn to_input(&self, label: Option<String>) -> Input {
-        Input {
+impl SharesArguments {
+    pub fn to_request(&self) -> Shares {
+        Shares {
             path: self.file.clone(),
-            layout: Layout { sheet: self.sheet.clone(), header_row: self.header_row },
+            layout: self.reading.to_layout(),
             columns: NamedColumns {
                 text: self.text_column.clone(),
                 target: self.target_column.clone(),
-                context: self.context_column.clone(),
-                label,
+                context: None,
+                label: self.truth_column.clone(),
+                spellings: self.reading.labels.clone(),
             },
-            targets: self.target.clone(),
-            context: self.context.clone(),
+            sample: self.sample.clone(),
+            weight: self.weight_column.clone(),
+            by: self.by.clone(),
+            period: self.period,
+            day_first: self.reading.dates,
+            counting: self.counting.to_counting(),
         }
     }
-}
-
-#[derive(Args)]
-pub struct LlmArguments {
-    /// The LLM, among the models
-    #[arg(long, value_name = "NAME", default_value_t = Choice::default().llm)]
-    llm: String,
-    /// compact, paper, or a folder of your own prompts
-    #[arg(long, value_name = "SET", default_value = "compact")]
-    prompts: String,
-}
-
-impl LlmArguments {
-    pub fn to_choice(&self, classifier: &str) -> Result<Choice> {
-        Ok(Choice {
-            classifier: classifier.into(),
-            llm: self.llm.clone(),
-            prompts: edda_app::read_prompts(&self.prompts)?,
-            ..Choice::default()
-        })
-    }
-}
-
-#[derive(Args)]
-pub struct JudgeArguments {
-    /// fast: the classifier. ren: it also reads the LLM's rationale. llm: the LLM alone
-    #[arg(long, default_value = "fast", value_parser = one_of([("fast", Engine::Fast), ("ren", Engine::Ren), ("llm", Engine::Llm)]))]
-    engine: Engine,
-    /// A classifier in the project, or the path of an exported one
-    #[arg(long, value_name = "NAME", default_value = STARTER)]
-    model: String,
-    #[command(flatten)]
-    precision: PrecisionArgument,
-    #[command(flatten)]
-    llm: LlmArguments,
-}
-
-impl JudgeArguments {
-    pub fn to_choice(&self) -> Result<Choice> {
-        Ok(Choice { engine: self.engine, precision: self.precision.precision, ..self.llm.to_choice(&self.model)? })
-    }
-}
-
-#[derive(Args)]
-struct PrecisionArgument {
-    /// How the classifier multiplies. f32 is the slow reference
-    #[arg(long, default_value = "int8", value_parser = one_of([("int8", Precision::Int8), ("f32", Precision::F32)]))]
-    precision: Precision,
-}
-
-#[derive(Args)]
-pub struct GenerationArguments {
-    /// Seeds everything that is random
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u32,
-    #[command(flatten)]
-    pub llm: LlmArguments,
-    /// vote: the intended stance, the classifier and the LLM. llm: the LLM alone, as in the paper
-    #[arg(long, default_value = "vote", value_parser = one_of([("vote", Labelling::Vote), ("llm", Labelling::Llm)]))]
-    labelling: Labelling,
-    /// The chance that an emotion word in a rule is swapped
-    #[arg(long, value_name = "P", default_value_t = Generation::default().swap_chance)]
-    swap_chance: f64,
-    /// Swap words by SenticNet, from its Python file [default: VADER and WordNet]
-    #[arg(long, value_name = "FILE")]
-    senticnet: Option<PathBuf>,
-}
-
-impl GenerationArguments {
-    pub fn to_generation(&self, count: u32) -> Generation {
-        Generation {
-            count,
-            seed: self.seed,
-            swap_chance: self.swap_chance,
-            labelling: self.labelling,
-            senticnet: self.senticnet.clone(),
-        }
-    }
-}
-
-#[derive(Args)]
-pub struct RecipeArguments {
-    /// Passes over the rows
-    #[arg(long, value_name = "N", default_value_t = Recipe::default().epochs, value_parser = value_parser!(u32).range(1..=1000))]
-    epochs: u32,
-    /// Train the whole encoder, and not only adapters
-    #[arg(long)]
-    all_weights: bool,
-    /// Train only the part that reads rationales, which leaves --engine fast as it was
-    #[arg(long, requires = "rationales", conflicts_with = "all_weights")]
-    attention_only: bool,
-    /// [default: 3e-4 for adapters, 2e-5 for all weights]
-    #[arg(long, value_name = "RATE", value_parser = rate)]
-    learning_rate: Option<f32>,
-    #[command(flatten)]
-    precision: PrecisionArgument,
-}
-
-impl RecipeArguments {
-    pub fn to_recipe(&self, seed: u32) -> Recipe {
-        let Self { epochs, all_weights, attention_only, learning_rate, precision: PrecisionArgument { precision } } = *self;
-        Recipe { epochs, seed, all_weights, attention_only, learning_rate, precision, ..Recipe::default() }
-    }
-}
-
-fn rate(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|rate| *rate > 0.0 && *rate < 1.0).ok_or("it must be a number between 0 and 1")
-}
-
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
-    choices: [(&'static str, T); N],
-) -> impl TypedValueParser<Value = T> {
-    let pick =
-        move |name: String| choices.iter().find(|(known, _)| *known == name).map(|(_, value)| *value).ok_or("unknown");
-    PossibleValuesParser::new(choices.map(|(name, _)| name)).try_map(pick)
 }

@@ -1,15 +1,18 @@
 //! The `edda` command. It turns arguments into a request to `edda-app`, and prints the answer.
 
 mod arguments;
+mod options;
 mod print;
+mod shares;
 mod terminal;
 
 use std::process::ExitCode;
 
 use arguments::{Arguments, Classifiers, Command, Models};
-use clap::Parser;
-use edda_app::{Analyze, Augment, Edda, Evaluate, Train};
-use edda_core::{Error, Result};
+use clap::{CommandFactory, Parser};
+use edda_app::totals::Question;
+use edda_app::{Analyze, Augment, Choice, Edda, Evaluate, NamedColumns, Report, Sample, Train, workbench};
+use edda_core::{Error, Result, fixable};
 use terminal::Terminal;
 
 #[global_allocator]
@@ -82,11 +85,59 @@ fn perform(edda: &Edda, command: &Command, terminal: &Terminal) -> Result<()> {
                 project: project.clone(),
             };
             let evaluation = terminal.watch(|progress| edda.evaluate(&request, progress))?;
-            print::out(&if *json {
-                serde_json::to_string_pretty(&evaluation)? + "\n"
-            } else {
-                print::evaluation(&evaluation)
-            });
+            print::answer(*json, &evaluation, print::evaluation)?;
+        }
+        Command::Sample { file, from: Some(labelled), reading, .. } => {
+            let named = NamedColumns { spellings: reading.labels.clone(), ..NamedColumns::default() };
+            eprintln!("Took {} labels.", edda.label_sample(file, labelled, &named)?);
+        }
+        Command::Sample { file, size, seed, reading, output, .. } => {
+            let request = Sample {
+                path: file.clone(),
+                layout: reading.to_layout(),
+                size: size.unwrap_or(0),
+                seed: *seed,
+                output: output.clone(),
+            };
+            print::sampled(&terminal.watch(|progress| edda.sample(&request, progress))?);
+        }
+        Command::Shares(arguments) => {
+            shares::print(&terminal.watch(|progress| edda.ledger(&arguments.to_request(), progress))?, arguments)?
+        }
+        Command::Agreement { file, columns, reading, json } => {
+            let agreement = edda.agreement(file, &reading.to_layout(), [&columns[0], &columns[1]], &reading.labels)?;
+            print::answer(*json, &agreement, |agreement| shares::agreement(agreement, "first \\ second"))?;
+        }
+        Command::Report { project, quotes, no_reasons, counting, model, llm, output } => {
+            let project = edda.project(project)?;
+            let own = workbench::choice_of(&project)?;
+            let choice = Choice { classifier: model.clone().unwrap_or(own.classifier), llm: llm.clone(), ..own };
+            let question = Question {
+                denominator: counting.to_denominator(),
+                count: counting.to_counting().in_project(&project)?,
+            };
+            let report = Report { question, reasons: !no_reasons, quotes: *quotes };
+            terminal.watch(|progress| edda.report(&project, &choice, report, output, progress))?;
+        }
+        Command::Import { input, label_column, project } => {
+            let imported =
+                terminal.watch(|progress| edda.import(&input.to_input(label_column.clone()), project, progress))?;
+            eprintln!("Added {} rows. {} were in the project already.", imported.added, imported.known);
+        }
+        Command::Delete { project, column, values } => print::deleted(&edda.delete(project, column, values)?),
+        Command::Passphrase { project, remove } => {
+            let new = std::env::var_os("EDDA_NEW_PASSPHRASE").filter(|_| !remove).unwrap_or_default();
+            if new.is_empty() && !remove {
+                return Err(fixable!(
+                    "Give the new passphrase in EDDA_NEW_PASSPHRASE, or decrypt the project with --remove."
+                ));
+            }
+            edda.project(project)?.change_passphrase(&new.to_string_lossy().into_owned().into())?;
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Arguments::command(), "edda", &mut script);
+            print::out(&String::from_utf8_lossy(&script));
         }
         Command::Models(Models::List) => print::out(&print::models(&edda.models())),
         Command::Models(Models::Get { names }) => {
@@ -114,13 +165,16 @@ fn perform(edda: &Edda, command: &Command, terminal: &Terminal) -> Result<()> {
         }
         Command::Models(Models::Remove { name }) => edda.remove_model(name)?,
         Command::Classifiers(Classifiers::List { project }) => {
-            print::out(&print::classifiers(&edda.classifiers(project)?))
+            print::out(&print::classifiers(&edda.project(project)?.classifiers()?))
         }
         Command::Classifiers(Classifiers::Export { name, project, output }) => {
-            edda.export_classifier(project, name, output)?
+            edda.export_classifier(&edda.project(project)?, name, output)?
+        }
+        Command::Classifiers(Classifiers::Remove { name, project }) => {
+            edda.remove_classifier(&edda.project(project)?, name)?
         }
         Command::Classifiers(Classifiers::Import { file, project, name }) => {
-            eprintln!("Added {}.", edda.import_classifier(project, file, name.as_deref())?);
+            eprintln!("Added {}.", edda.import_classifier(|| edda.project_or_new(project), file, name.as_deref())?);
         }
     }
     Ok(())

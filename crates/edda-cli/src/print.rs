@@ -2,18 +2,41 @@
 
 use std::io::Write;
 
-use edda_app::store::ClassifierInfo;
-use edda_app::{Analysis, Evaluation, GenerationSummary, ModelInfo, TrainSummary};
-use edda_core::Stance;
+use edda_app::store::{ClassifierInfo, Deleted};
+use edda_app::{Analysis, Evaluation, GenerationSummary, ModelInfo, Sampled, TrainSummary};
+use edda_core::{Result, Stance};
+use serde::Serialize;
 
 /// Unlike `print!`, does not panic when the reader has gone.
 pub fn out(text: &str) {
     std::io::stdout().write_all(text.as_bytes()).ok();
 }
 
+pub fn answer<T: Serialize + ?Sized>(json: bool, answer: &T, in_words: impl FnOnce(&T) -> String) -> Result<()> {
+    out(&if json { serde_json::to_string_pretty(answer)? + "\n" } else { in_words(answer) });
+    Ok(())
+}
+
+pub fn sampled(Sampled { drawn, labelled }: &Sampled) {
+    eprintln!(
+        "Drew {drawn} rows, of which {} need a label. Fill in true_stance from the top, with favor, against, neutral or unrelated.",
+        drawn - labelled
+    );
+}
+
+pub fn deleted(Deleted { records, generated, classifiers }: &Deleted) {
+    eprintln!("Erased {records} rows, and {generated} generated rows that came from them.");
+    if !classifiers.is_empty() {
+        eprintln!(
+            "These classifiers learned from them, and should be trained again and removed: {}.",
+            classifiers.join(", ")
+        );
+    }
+}
+
 pub fn analysis(analysis: &Analysis) {
     let [favor, against, neutral] = analysis.stances;
-    eprintln!("{favor} favor, {against} against, {neutral} neutral: the model's own counts, not checked by a person.");
+    eprintln!("{favor} favor, {against} against, {neutral} neutral: the model's uncorrected count.");
     if analysis.without_stance > 0 {
         eprintln!("{} got no stance. The note column says why.", analysis.without_stance);
     }
@@ -58,14 +81,18 @@ pub fn evaluation(Evaluation { scores, unlabelled, without_stance }: &Evaluation
     text += &format!("F1 of favor and against (the score for SemEval)  {:>5.1}\n", 100.0 * scores.f1_favor_against);
     text += &format!("Accuracy                                         {:>5.1}\n", 100.0 * scores.accuracy);
     text += &format!("Calibration error                                {:>5.3}\n", scores.calibration_error);
-    text += "\ntrue \\ predicted   favor against neutral\n";
-    for (stance, [favor, against, neutral]) in Stance::ALL.iter().zip(scores.confusion) {
-        text += &format!("{stance:<16}{favor:>8}{against:>8}{neutral:>8}\n");
-    }
+    text += &confusion(&scores.confusion, "true \\ predicted");
     if unlabelled + without_stance > 0 {
         text += &format!("\nLeft out: {unlabelled} rows without a label, and {without_stance} that got no stance.\n");
     }
     text
+}
+
+pub fn confusion(matrix: &[[u32; 3]; 3], corner: &str) -> String {
+    let line = |(stance, [favor, against, neutral]): (&Stance, &[u32; 3])| {
+        format!("{stance:<16}{favor:>8}{against:>8}{neutral:>8}\n")
+    };
+    format!("\n{corner:<16}   favor against neutral\n{}", Stance::ALL.iter().zip(matrix).map(line).collect::<String>())
 }
 
 pub fn models(models: &[ModelInfo]) -> String {
@@ -89,7 +116,9 @@ pub fn classifiers(classifiers: &[ClassifierInfo]) -> String {
                 training.base, training.labelled, training.generated
             )
         });
-        format!("{:<20} {} UTC  {how}\n", classifier.name, classifier.added_at)
+        let mark =
+            if classifier.needs_retraining { ". It learned from deleted rows, and needs retraining" } else { "" };
+        format!("{:<20} {} UTC  {how}{mark}\n", classifier.name, classifier.added_at)
     };
     classifiers.iter().map(line).collect()
 }

@@ -33,7 +33,7 @@ impl Terminal {
 
     pub fn watch<T>(&self, job: impl FnOnce(&Progress) -> Result<T>) -> Result<T> {
         let (finished, waiting) = mpsc::channel::<()>();
-        std::thread::scope(|scope| {
+        let outcome = std::thread::scope(|scope| {
             scope.spawn(move || {
                 let (bar, mut logged) = (ProgressBar::new(0), Instant::now());
                 while waiting.recv_timeout(REDRAW) == Err(RecvTimeoutError::Timeout) {
@@ -48,7 +48,9 @@ impl Terminal {
             });
             let _finished = finished;
             job(&self.progress)
-        })
+        });
+        let notices = self.progress.take_notices();
+        outcome.inspect(|_| notices.iter().for_each(|notice| eprintln!("{notice}")))
     }
 
     /// Asks whether to download a model, if someone is there to answer.

@@ -13,6 +13,8 @@ pub enum Error {
     Fixable(String),
     /// The catalog model of this name has to be fetched first.
     MissingModel(String),
+    /// The project at this path is encrypted, and the passphrase is missing or wrong.
+    Locked(String),
     Cancelled,
     Internal(String),
 }
@@ -26,6 +28,9 @@ impl Display for Error {
                 "The model {name} is not on this computer. Fetch it with `edda models get {name}`, \
                  or pass --yes."
             ),
+            Self::Locked(path) => {
+                write!(f, "{path} is encrypted, and the passphrase is missing or wrong. Give it in EDDA_PASSPHRASE.")
+            }
             Self::Cancelled => f.write_str("Cancelled."),
         }
     }

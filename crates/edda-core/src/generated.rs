@@ -13,6 +13,8 @@ pub struct Generated {
     /// this stance and the reason was invented.
     pub source_row: u32,
     pub source: Pair,
+    /// The fingerprints of the other texts that the decoder was shown, for their style.
+    pub styled_on: Vec<String>,
     /// The encoder's rule for the source, before any word was swapped.
     pub rule: Rule,
     pub swaps: Vec<Swap>,

@@ -1,5 +1,7 @@
 //! The words that every other crate shares. Nothing here touches a file or a model.
 
+pub mod clusters;
+pub mod copies;
 mod error;
 pub mod generated;
 mod hash;
@@ -10,6 +12,7 @@ mod progress;
 mod rule;
 pub mod screen;
 mod stance;
+pub mod statistics;
 pub mod words;
 
 pub use error::{Error, OrFixable, Result};

@@ -22,6 +22,7 @@ struct State {
     cancelled: bool,
     /// How many urgent requests want the processor for themselves.
     holds: u32,
+    notices: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Type)]
@@ -97,6 +98,15 @@ impl Progress {
 
     pub fn plot(&self, point: CurvePoint) {
         self.state().status.curve.push(point);
+    }
+
+    /// Something that the user should know of the outcome, and that is no reason to stop.
+    pub fn tell(&self, notice: impl Into<String>) {
+        self.state().notices.push(notice.into());
+    }
+
+    pub fn take_notices(&self) -> Vec<String> {
+        std::mem::take(&mut self.state().notices)
     }
 
     pub fn status(&self) -> Status {

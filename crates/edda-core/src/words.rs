@@ -11,6 +11,37 @@ pub const FUNCTION_WORDS: [&str; 48] = [
     "their", "there", "they", "this", "to", "was", "we", "were", "what", "who", "will", "with", "would", "you",
 ];
 
+/// Words with which a text says outright that it is for something, and against it.
+pub const SIDE_WORDS: [&[&str]; 2] = [
+    &[
+        "support",
+        "supports",
+        "supporting",
+        "favor",
+        "favour",
+        "agree",
+        "approve",
+        "accept",
+        "welcome",
+        "love",
+        "yes",
+        "keep",
+    ],
+    &[
+        "oppose",
+        "opposes",
+        "opposing",
+        "opposed",
+        "opposition",
+        "against",
+        "disagree",
+        "object",
+        "reject",
+        "hate",
+        "scrap",
+    ],
+];
+
 /// The words of a text in lower case, without punctuation.
 pub fn split(text: &str) -> Vec<String> {
     text.unicode_words().map(str::to_lowercase).collect()

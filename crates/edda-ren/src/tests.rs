@@ -43,7 +43,14 @@ fn tokens(length: u32) -> Tokens {
 }
 
 fn variables(backbone: &Backbone, all_weights: bool) -> (Checkpoint, Vec<(String, Var)>) {
-    init::variables(backbone, &untrained(), &Recipe { all_weights, ..Recipe::default() }, true, &mut ChaCha8Rng::seed_from_u64(1)).unwrap()
+    init::variables(
+        backbone,
+        &untrained(),
+        &Recipe { all_weights, ..Recipe::default() },
+        true,
+        &mut ChaCha8Rng::seed_from_u64(1),
+    )
+    .unwrap()
 }
 
 fn largest_gap(a: &Tensor, b: &Tensor) -> f32 {

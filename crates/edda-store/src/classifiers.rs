@@ -20,6 +20,8 @@ pub struct ClassifierInfo {
     pub hash: String,
     /// In UTC.
     pub added_at: String,
+    /// It learned from rows that have since been deleted.
+    pub needs_retraining: bool,
     /// `None` for one that was imported.
     #[sqlx(json, rename = "details")]
     pub training: Option<Training>,
@@ -41,7 +43,8 @@ pub struct Training {
 
 impl Project {
     pub fn classifiers(&self) -> Result<Vec<ClassifierInfo>> {
-        let query = sqlx::query_as("SELECT name, hash, added_at, details FROM classifiers ORDER BY id");
+        let query =
+            sqlx::query_as("SELECT name, hash, added_at, needs_retraining, details FROM classifiers ORDER BY id");
         self.read(async |db| Ok(query.fetch_all(db).await?))
     }
 
@@ -66,7 +69,8 @@ impl Project {
         let texts =
             learned.iter().map(|pair| (text_key(&pair.text, &pair.context), &pair.context, &pair.text)).collect_vec();
         self.write(async |db| {
-            let add = "INSERT OR IGNORE INTO classifiers (name, hash, details, weights) VALUES (?, ?, ?, ?) RETURNING id";
+            let add = "INSERT OR IGNORE INTO classifiers (name, hash, details, weights, needs_retraining)
+                VALUES (?1, ?2, ?3, ?4, EXISTS (SELECT 1 FROM classifiers WHERE name = ?3 ->> 'base' AND needs_retraining)) RETURNING id";
             let add = sqlx::query_scalar::<_, u32>(add).bind(name).bind(fingerprint([weights])).bind(Json(training)).bind(weights);
             let id = add.fetch_optional(&mut *db).await?.ok_or_else(|| fixable!("There is already a classifier named \"{name}\". Choose another name."))?;
             sqlx::query(ADD_TEXTS).bind(Json(&texts)).execute(&mut *db).await?;
@@ -74,6 +78,15 @@ impl Project {
                 UNION SELECT ?1, text_id FROM learned JOIN classifiers ON id = classifier_id WHERE name = ?3";
             sqlx::query(mark).bind(id).bind(Json(&texts)).bind(training.map(|training| &training.base)).execute(db).await?;
             Ok(())
+        })
+    }
+
+    pub fn remove_classifier(&self, name: &str) -> Result<()> {
+        self.classifier_weights(name)?;
+        self.write(async |db| {
+            let forget = "DELETE FROM learned WHERE classifier_id = (SELECT id FROM classifiers WHERE name = ?)";
+            sqlx::query(forget).bind(name).execute(&mut *db).await?;
+            Ok(sqlx::query("DELETE FROM classifiers WHERE name = ?").bind(name).execute(db).await.map(drop)?)
         })
     }
 

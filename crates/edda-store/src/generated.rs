@@ -30,11 +30,19 @@ impl Project {
         self.read(async |db| Ok(query.fetch_all(db).await?))
     }
 
-    pub fn save_generated(&self, generation: u32, rows: &[Generated]) -> Result<()> {
+    /// Adds to a generation that has `earlier` rows, unless another Edda has added to it meanwhile.
+    pub fn save_generated(&self, generation: u32, earlier: usize, rows: &[Generated]) -> Result<()> {
         let query = sqlx::query("INSERT INTO generated (run_id, value) SELECT ?, value FROM json_each(?)")
             .bind(generation)
             .bind(Json(rows));
-        self.write(async |db| Ok(query.execute(db).await.map(drop)?))
+        self.write(async |db| {
+            let count =
+                sqlx::query_scalar::<_, u32>("SELECT count(*) FROM generated WHERE run_id = ?").bind(generation);
+            if count.fetch_one(&mut *db).await? as usize != earlier {
+                return Err(self.contested());
+            }
+            Ok(query.execute(db).await.map(drop)?)
+        })
     }
 
     pub fn reject_generated(&self, id: u32, rejected: bool) -> Result<()> {

@@ -1,7 +1,5 @@
 //! Adding a file's records, all of them or none.
 
-use std::collections::HashMap;
-
 use edda_core::{Label, Result, fingerprint};
 use itertools::Itertools;
 use serde_json::json;
@@ -20,7 +18,8 @@ pub struct NewColumn {
 }
 
 pub struct NewRecord {
-    /// The record that this one repeats, if the project has it already. Only its label is then taken.
+    /// The record that this one repeats, if the project has it already. Only its label is then taken,
+    /// and its date if it had none.
     pub known: Option<u32>,
     pub key: [u8; 16],
     /// By place among the import's columns.
@@ -43,7 +42,10 @@ pub(crate) fn text_key(text: &str, context: &str) -> String {
 }
 
 /// Each of these reads a batch from its one parameter.
-const ADD_RECORDS: &str = "INSERT INTO records SELECT value ->> 0, value ->> 1, unhex(value ->> 2), value ->> 3, value ->> 4, jsonb(value -> 5) FROM jsonb_each(?)";
+const ADD_RECORDS: &str = "INSERT INTO records (id, file_id, key, date, weight, cells) SELECT value ->> 0, value ->> 1, unhex(value ->> 2), value ->> 3, value ->> 4, jsonb(value -> 5) FROM jsonb_each(?)";
+const DATE_ROWS: &str =
+    "UPDATE rows SET date = value ->> 1 FROM jsonb_each(?) WHERE record_id = value ->> 0 AND date IS NULL";
+const DATE_RECORDS: &str = "UPDATE records SET date = value ->> 1 FROM jsonb_each(?) WHERE records.id = value ->> 0 AND date IS NULL AND NOT deleted";
 pub(crate) const ADD_TEXTS: &str = "INSERT OR IGNORE INTO texts (key, context, text) SELECT unhex(value ->> 0), value ->> 1, value ->> 2 FROM jsonb_each(?)";
 const ADD_ANSWERS: &str = "INSERT OR IGNORE INTO answers SELECT value ->> 0, value ->> 1, texts.id FROM jsonb_each(?) CROSS JOIN texts ON texts.key = unhex(value ->> 2)";
 pub(crate) const ADD_TARGETS: &str = "INSERT OR IGNORE INTO targets (name) SELECT value FROM json_each(?)";
@@ -55,15 +57,27 @@ const ADD_ROWS: &str = "
 
 impl Project {
     /// For each record's key, the record and the file that it came from.
-    pub fn record_keys(&self) -> Result<HashMap<[u8; 16], (u32, u32)>> {
-        let query = sqlx::query_as::<_, (Vec<u8>, u32, u32)>("SELECT key, id, file_id FROM records");
-        let rows = self.read(async |db| Ok(query.fetch_all(db).await?))?;
-        Ok(rows.into_iter().filter_map(|(key, record, file)| Some((key.try_into().ok()?, (record, file)))).collect())
+    /// They are in order of key, and then of record.
+    pub fn record_keys(&self) -> Result<Vec<([u8; 16], u32, u32)>> {
+        let mut keys = Vec::new();
+        loop {
+            let query = sqlx::query_as::<_, (Vec<u8>, u32, u32)>(
+                "SELECT key, id, file_id FROM records WHERE id > ? ORDER BY id LIMIT 50000",
+            );
+            let rows = self.read(async |db| Ok(query.bind(keys.len() as u32).fetch_all(db).await?))?;
+            if rows.is_empty() {
+                keys.sort_unstable();
+                return Ok(keys);
+            }
+            keys.extend(rows.into_iter().map(|(key, record, file)| (key.try_into().unwrap_or_default(), record, file)));
+        }
     }
 
-    /// One transaction: an error from `records` leaves the project as it was.
+    /// One transaction: an error from `records` leaves the project as it was. `earlier` is how many
+    /// keys the project had when the known records were picked out.
     pub fn import(
         &self,
+        earlier: usize,
         file_name: &str,
         columns: &[NewColumn],
         records: impl Iterator<Item = Result<NewRecord>>,
@@ -86,10 +100,14 @@ impl Project {
             }
             let mut last: u32 =
                 sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM records").fetch_one(&mut *db).await?;
+            if last as usize != earlier {
+                return Err(self.contested());
+            }
             for batch in &records.chunks(BATCH) {
-                let [mut new, mut texts, mut answers, mut targets, mut rows] = [const { Vec::new() }; 5];
+                let [mut new, mut dates, mut texts, mut answers, mut targets, mut rows] = [const { Vec::new() }; 6];
                 for record in batch {
                     let NewRecord { known, key, cells, target, label, date, weight, answers: texts_here } = record?;
+                    dates.extend(known.zip(date.as_ref()).map(|dated| json!(dated)));
                     let id = known.unwrap_or_else(|| {
                         last += 1;
                         let cells: serde_json::Map<_, _> = cells
@@ -118,6 +136,8 @@ impl Project {
                 }
                 for (sql, batch) in [
                     (ADD_RECORDS, new),
+                    (DATE_ROWS, dates.clone()),
+                    (DATE_RECORDS, dates),
                     (ADD_TEXTS, texts),
                     (ADD_ANSWERS, answers),
                     (ADD_TARGETS, targets),

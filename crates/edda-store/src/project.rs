@@ -2,16 +2,18 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use edda_core::{Error, OrFixable, Result, fixable};
+use edda_core::{Error, Result, fixable};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sqlx::migrate::MigrateError;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
 use sqlx::types::Json;
 use sqlx::{ConnectOptions, SqliteConnection, SqlitePool};
 use tokio::runtime::{Builder, Runtime};
 
-const APPLICATION_ID: i64 = 1_162_101_825;
+use crate::Passphrase;
+
+/// SQLCipher's page size, of which an encrypted file is a multiple.
+const PAGE: u64 = 4096;
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     Builder::new_multi_thread().worker_threads(1).enable_time().build().expect("a thread can be started")
@@ -20,6 +22,7 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 pub struct Project {
     path: PathBuf,
     pool: SqlitePool,
+    encrypted: bool,
 }
 
 /// What can go wrong inside a transaction. SQLite's errors are worded once they are out of it.
@@ -41,55 +44,44 @@ impl From<Error> for Fault {
 }
 
 impl Project {
-    /// Opens the project, first making it if there is no such file.
-    pub fn open_or_create(path: &Path) -> Result<Self> {
-        let mut options = std::fs::OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        if !path.exists() {
-            let made = options.write(true).create_new(true).open(path);
-            made.or_fixable(|cause| {
-                format!("Cannot create the project {}: {cause}. Check that its folder exists.", path.display())
-            })?;
-        }
-        Self::open(path)
-    }
-
-    /// Opens the project and brings its format up to date. Any other file is left untouched.
-    pub fn open(path: &Path) -> Result<Self> {
-        if !path.is_file() {
-            return Err(fixable!("There is no project at {}. Check the path.", path.display()));
-        }
+    /// Connects when it is first used.
+    pub(crate) fn connect(path: &Path, passphrase: &Passphrase) -> Self {
         // The rollback journal, unlike a write-ahead log, leaves everything in the one file, so that
         // a copy made at any quiet moment is whole. Sorting in memory keeps texts out of temporary files.
-        let options = SqliteConnectOptions::new()
+        // Statements are not logged, since the first of them holds the passphrase.
+        let mut options = SqliteConnectOptions::new()
             .filename(path)
             .busy_timeout(Duration::from_secs(30))
+            .pragma("cipher_log_level", "NONE")
             .pragma("temp_store", "memory")
             .pragma("cache_size", "-48000")
             .pragma("secure_delete", "on")
             .disable_statement_logging();
-        let pool = RUNTIME.block_on(async {
-            SqlitePoolOptions::new().max_connections(3).test_before_acquire(false).connect_lazy_with(options)
-        });
-        let project = Self { path: path.into(), pool };
-        project.read(async |db| {
-            let marks = "SELECT application_id, (SELECT count(*) FROM sqlite_schema WHERE tbl_name != '_sqlx_migrations') FROM pragma_application_id";
-            let (id, tables): (i64, i64) = sqlx::query_as(marks).fetch_one(&mut *db).await?;
-            if id != APPLICATION_ID && tables > 0 {
-                return Err(project.foreign().into());
-            }
-            match sqlx::migrate!().run(db).await {
-                Err(MigrateError::VersionMissing(_)) => Err(fixable!("{} was made by a newer Edda. Update Edda to open it.", path.display()).into()),
-                Err(MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _)) => Err(error.into()),
-                other => Ok(other.map_err(Error::from)?),
-            }
-        })?;
-        Ok(project)
+        if passphrase.is_set() {
+            options = options.pragma("key", passphrase.quoted());
+        }
+        // Connections are kept, because each one derives the key anew.
+        let pool = SqlitePoolOptions::new()
+            .max_connections(3)
+            .test_before_acquire(false)
+            .idle_timeout(None)
+            .max_lifetime(None);
+        let pool = RUNTIME.block_on(async { pool.connect_lazy_with(options) });
+        Self { path: path.into(), pool, encrypted: passphrase.is_set() }
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        self.encrypted
     }
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether SQLite finds every page, index and reference in order.
+    pub fn is_sound(&self) -> Result<bool> {
+        let check = "SELECT (SELECT group_concat(integrity_check) FROM pragma_integrity_check) = 'ok' AND NOT EXISTS (SELECT 1 FROM pragma_foreign_key_check)";
+        self.read(async |db| Ok(sqlx::query_scalar(check).fetch_one(db).await?))
     }
 
     pub fn setting<T: DeserializeOwned + Send + Unpin + 'static>(&self, key: &str) -> Result<Option<T>> {
@@ -120,8 +112,13 @@ impl Project {
         })
     }
 
-    fn foreign(&self) -> Error {
+    pub(crate) fn foreign(&self) -> Error {
         fixable!("{} is not an Edda project. Choose an .edda file, or a new name.", self.path.display())
+    }
+
+    /// The answer to finding that what a job read has changed under it.
+    pub(crate) fn contested(&self) -> Fault {
+        fixable!("Another Edda is working on {}. Wait for it to finish, then try again.", self.path.display()).into()
     }
 
     fn word(&self, fault: Fault) -> Error {
@@ -140,6 +137,10 @@ impl Project {
                 "Cannot save to {path}: the disk is full or failing. What was saved before is safe. Free some space, then try again."
             ),
             Some(11) => fixable!("The project {path} is damaged. Open a copy from your backup."),
+            // Without its key, an encrypted file cannot be told from noise.
+            Some(26) if self.path.metadata().is_ok_and(|file| file.len().is_multiple_of(PAGE)) => {
+                Error::Locked(path.to_string())
+            }
             Some(26) => self.foreign(),
             _ => error.into(),
         }

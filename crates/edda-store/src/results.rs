@@ -2,8 +2,8 @@
 
 use edda_core::{Blind, Explanation, Pair, Result, Verdict};
 use itertools::Itertools;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
@@ -21,7 +21,14 @@ pub trait Finding: Serialize + DeserializeOwned + Clone + Send + Unpin + 'static
     }
 }
 
+/// The passage that a verdict rests on, if there is one.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Evidence {
+    pub passage: Option<String>,
+}
+
 impl Finding for Blind {}
+impl Finding for Evidence {}
 impl Finding for Explanation {}
 impl Finding for Verdict {
     fn verdict(&self) -> Option<&Verdict> {

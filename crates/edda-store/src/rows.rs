@@ -39,7 +39,7 @@ pub enum Only {
     Unjudged,
 }
 
-#[derive(Debug, Clone, Copy, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub enum Breakdown {
     Column(u32),
@@ -201,7 +201,7 @@ impl Project {
 }
 
 impl Breakdown {
-    fn sql(self) -> String {
+    pub(crate) fn sql(self) -> String {
         match self {
             Self::Column(id) => {
                 format!("coalesce((SELECT cells ->> '$.\"{id}\"' FROM records WHERE records.id = record_id), '')")

@@ -9,6 +9,7 @@ use sqlx::{FromRow, SqliteConnection};
 use crate::Project;
 use crate::import::ADD_TARGETS;
 use crate::results::show_results;
+use crate::sample::draw_lots;
 
 /// A data set may have thousands of targets. Lists show those with the most rows.
 const TARGETS_LISTED: u32 = 200;
@@ -43,6 +44,7 @@ pub struct ColumnInfo {
 pub struct TargetInfo {
     pub id: u32,
     pub name: String,
+    pub rows: u32,
 }
 
 impl Project {
@@ -57,13 +59,13 @@ impl Project {
             let counts: Vec<(u32, String, u32, u32, u32, u32)> = sqlx::query_as(counts).fetch_all(&mut *db).await?;
             Ok(Contents {
                 files: sqlx::query_scalar("SELECT name FROM files ORDER BY id").fetch_all(&mut *db).await?,
-                records: sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM records").fetch_one(&mut *db).await?,
+                records: sqlx::query_scalar("SELECT coalesce(max(id), 0) - (SELECT count(*) FROM records WHERE deleted) FROM records").fetch_one(&mut *db).await?,
                 columns: sqlx::query_as(columns).fetch_all(&mut *db).await?,
                 rows: counts.iter().map(|target| target.2).sum(),
                 judged: counts.iter().map(|target| target.3).sum(),
                 labelled: counts.iter().map(|target| target.4).sum(),
                 dated: counts.iter().any(|target| target.5 > 0),
-                targets: counts.into_iter().take(TARGETS_LISTED as usize).map(|(id, name, ..)| TargetInfo { id, name }).collect(),
+                targets: counts.into_iter().take(TARGETS_LISTED as usize).map(|(id, name, rows, ..)| TargetInfo { id, name, rows }).collect(),
             })
         })
     }
@@ -96,5 +98,6 @@ pub(crate) async fn complete_rows(db: &mut SqliteConnection) -> sqlx::Result<()>
     let add = "INSERT OR IGNORE INTO rows (record_id, column_id, target_id, text_id, date)
         SELECT record_id, column_id, target_id, text_id, date FROM answers CROSS JOIN asks USING (column_id) CROSS JOIN records ON id = record_id";
     sqlx::query(add).execute(&mut *db).await?;
+    draw_lots(db).await?;
     show_results(db, None).await
 }

@@ -6,7 +6,7 @@ use crate::table::{Column, Row};
 use crate::{dates, names};
 
 /// A header is looked for among this many rows.
-const DEPTH: usize = 20;
+pub const DEPTH: usize = 20;
 
 fn filled(row: &Row) -> impl Iterator<Item = &str> {
     row.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty())

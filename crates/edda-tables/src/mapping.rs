@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::table::Table;
-use crate::{dates, names};
+use crate::{dates, footer, names};
 
 /// Columns are given by their place, from 0.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
@@ -17,6 +17,8 @@ pub struct Mapping {
     pub context: Option<u32>,
     pub target: Option<u32>,
     pub label: Option<u32>,
+    /// What the labels that Edda does not know mean.
+    pub spellings: Vec<(String, Label)>,
     pub weight: Option<u32>,
     pub date: Option<u32>,
     /// Needed only where the dates themselves do not show it.
@@ -35,6 +37,8 @@ pub struct TextColumn {
     /// Makes the question the context of longer texts too. They speak for themselves, and the
     /// classifier tends to take a question about the target for a stance on it.
     pub always: bool,
+    /// What the export repeats under its texts. It is taken off them.
+    pub footer: String,
 }
 
 /// The columns that the user named on the command line.
@@ -44,6 +48,7 @@ pub struct NamedColumns {
     pub target: Option<String>,
     pub context: Option<String>,
     pub label: Option<String>,
+    pub spellings: Vec<(String, Label)>,
 }
 
 impl Table {
@@ -83,6 +88,7 @@ impl Table {
             target: choose(&named.target, needs_target, self.named(names::TARGET), "target")?,
             label: choose(&named.label, needs_label, self.named(names::LABEL), "label")?,
             context: given(&named.context)?.or(self.named(&["context"]).first().copied()),
+            spellings: named.spellings.clone(),
             texts: Vec::new(),
             ..guess
         };
@@ -98,16 +104,19 @@ impl Table {
         Ok(mapping)
     }
 
-    fn text_column(&self, column: u32) -> TextColumn {
-        TextColumn { column, question: self.columns[column as usize].question.clone(), always: false }
+    pub fn text_column(&self, column: u32) -> TextColumn {
+        let question = self.columns[column as usize].question.clone();
+        TextColumn { column, question, always: false, footer: footer::find(self.values(column)) }
     }
 
     /// Columns named as texts are. Failing those, the ones that hold varied sentences.
     fn text_candidates(&self, mapping: &Mapping) -> Vec<u32> {
         let taken = [mapping.context, mapping.target, mapping.label, mapping.date];
+        let is_analysed = self.find("predicted_stance").is_ok();
         let not_text = |column: &u32| {
             let name = &self.columns[*column as usize].name;
-            taken.contains(&Some(*column)) || self.is_personal(*column) || names::is(name, names::TARGET)
+            let is_our_own = is_analysed && ["note", "evidence", "rationale"].contains(&name.as_str());
+            is_our_own || taken.contains(&Some(*column)) || self.is_personal(*column) || names::is(name, names::TARGET)
         };
         let words = |column: u32| {
             let counts = self
@@ -162,7 +171,8 @@ impl Table {
             || self.mostly(column, |cell| is_email(cell) || cell.parse::<std::net::IpAddr>().is_ok())
     }
 
-    fn find(&self, wanted: &str) -> Result<u32> {
+    /// The column of this name, in any letter case.
+    pub fn find(&self, wanted: &str) -> Result<u32> {
         let by = |same: &dyn Fn(&str) -> bool| self.places().find(|column| same(&self.columns[*column as usize].name));
         by(&|name| name == wanted)
             .or_else(|| by(&|name| name.to_lowercase() == wanted.trim().to_lowercase()))

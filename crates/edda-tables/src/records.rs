@@ -1,17 +1,17 @@
 //! A table's rows, read through a mapping.
 
 use edda_core::{Label, Progress, Result, fixable, screen, words};
+use itertools::Itertools;
 use serde::Serialize;
 use specta::Type;
 
-use crate::dates;
 use crate::mapping::{Mapping, TextColumn};
 use crate::table::{Row, Table};
+use crate::{dates, footer, limits};
 
-pub const MOST_ROWS: u32 = 5_000_000;
-pub const LARGEST_CELL: usize = 1_000_000;
 const SHORT_ANSWER_WORDS: usize = 8;
 const PROBLEMS_LISTED: usize = 200;
+const SPELLINGS_LISTED: usize = 12;
 
 pub struct Record {
     pub row: Row,
@@ -25,6 +25,7 @@ pub struct Record {
 }
 
 pub struct Answer {
+    /// Without its footer.
     pub text: String,
     pub context: String,
 }
@@ -38,6 +39,8 @@ pub struct Survey {
     pub longest_cell: u32,
     /// `None` if the user has to say.
     pub day_first: Option<bool>,
+    /// The labels that Edda has to be told the meaning of.
+    pub unknown_labels: Vec<String>,
     pub problem_count: u32,
     /// The first of them.
     pub problems: Vec<Problem>,
@@ -60,18 +63,10 @@ impl Table {
     }
 
     fn record(&self, row: Row, mapping: &Mapping) -> Result<Record> {
-        let cell = |column: Option<u32>| {
-            column.map(|column| row.cells[column as usize].trim()).filter(|cell| !cell.is_empty())
-        };
-        let label = cell(mapping.label).map(|spelling| {
-            Label::parse(spelling).ok_or_else(|| {
-                let hint = if spelling.parse::<f64>().is_ok() { " Data sets disagree on what numbers mean, so Edda does not guess." } else { "" };
-                let (path, spelling) = (self.path.display(), words::first(spelling, 6));
-                fixable!("{path}, row {}: the label \"{spelling}\" is unknown.{hint} Use favor, against, neutral or unrelated, or leave the cell empty.", row.number)
-            })
-        });
-        let answers = mapping.texts.iter().map(|TextColumn { column, question, always }| {
-            let text = row.cells[*column as usize].clone();
+        let cell = |column: Option<u32>| row.filled(column);
+        let label = self.label(&row, mapping.label, &mapping.spellings)?;
+        let answers = mapping.texts.iter().map(|TextColumn { column, question, always, footer }| {
+            let text = footer::strip(&row.cells[*column as usize], footer).to_string();
             let needs_question = *always || text.split_whitespace().nth(SHORT_ANSWER_WORDS).is_none();
             let context = cell(mapping.context).unwrap_or(if needs_question { question.trim() } else { "" });
             Answer { context: context.into(), text }
@@ -79,10 +74,45 @@ impl Table {
         Ok(Record {
             answers: answers.collect(),
             target: cell(mapping.target).map(String::from),
-            label: label.transpose()?,
+            label,
             date: cell(mapping.date).zip(mapping.day_first).and_then(|(date, day_first)| dates::parse(date, day_first)),
             weight: cell(mapping.weight).and_then(parse_weight),
             row,
+        })
+    }
+
+    /// The label in a column. `spellings` say what the file's own words or numbers mean.
+    pub fn label(&self, row: &Row, column: Option<u32>, spellings: &[(String, Label)]) -> Result<Option<Label>> {
+        let Some(spelling) = row.filled(column) else { return Ok(None) };
+        let is_it = |own: &str| {
+            own.to_lowercase() == spelling.to_lowercase()
+                || own.parse::<f64>().is_ok_and(|own| Ok(own) == spelling.parse())
+        };
+        let own = spellings.iter().find(|(own, _)| is_it(own)).map(|(_, label)| *label);
+        own.or_else(|| Label::parse(spelling)).map(Some).ok_or_else(|| {
+            let hint = if spelling.parse::<f64>().is_ok() { " Data sets disagree on what numbers mean, so Edda does not guess." } else { "" };
+            let (path, spelling) = (self.path.display(), words::first(spelling, 6));
+            fixable!(
+                "{path}, row {}: the label \"{spelling}\" is unknown.{hint} Use favor, against, neutral or unrelated, or say what \
+                 it means, as in --labels \"0=against,1=favor,2=neutral\".",
+                row.number
+            )
+        })
+    }
+
+    /// As [`Self::survey`] with problems, for someone who has yet to say what the labels mean.
+    pub fn preview(&self, mapping: &Mapping) -> Result<Survey> {
+        let unknown =
+            |row: Row| row.filled(mapping.label).filter(|cell| Label::parse(cell).is_none()).map(String::from);
+        let unlabelled = Mapping { label: None, ..mapping.clone() };
+        let rows = self.records(&unlabelled)?.take(if mapping.label.is_some() { usize::MAX } else { 0 });
+        let unknown: Vec<_> = rows
+            .filter_map_ok(|record| unknown(record.row))
+            .process_results(|it| it.unique().take(SPELLINGS_LISTED + 1).sorted().collect())?;
+        let label = mapping.label.filter(|_| unknown.len() > SPELLINGS_LISTED);
+        Ok(Survey {
+            unknown_labels: unknown,
+            ..self.survey(&Mapping { label, ..mapping.clone() }, true, &Progress::default())?
         })
     }
 
@@ -93,22 +123,12 @@ impl Table {
         for record in self.records(&Mapping { day_first: None, ..mapping.clone() })? {
             let Record { row, answers, target, .. } = record?;
             survey.rows += 1;
-            if survey.rows > MOST_ROWS {
-                return Err(fixable!(
-                    "{path} has more than {MOST_ROWS} rows, which is the limit. Split it into smaller files."
-                ));
-            }
-            if row.cells.iter().any(|cell| cell.len() > LARGEST_CELL) {
-                return Err(fixable!(
-                    "{path}, row {}: a cell is larger than 1 MB, which is the limit. Shorten or split it.",
-                    row.number
-                ));
+            if survey.rows > limits::ROWS {
+                return Err(limits::exceeded(path, "more than 5 million rows"));
             }
             survey.longest_cell =
                 row.cells.iter().map(|cell| cell.chars().count() as u32).fold(survey.longest_cell, u32::max);
-            let cell = |column: Option<u32>| {
-                column.map(|column| row.cells[column as usize].trim()).filter(|cell| !cell.is_empty())
-            };
+            let cell = |column: Option<u32>| row.filled(column);
             cell(mapping.date).inspect(|date| order.observe(date));
             if list_problems {
                 let faults = [
@@ -133,6 +153,6 @@ impl Table {
     }
 }
 
-fn parse_weight(cell: &str) -> Option<f64> {
+pub fn parse_weight(cell: &str) -> Option<f64> {
     cell.replace(',', ".").parse().ok().filter(|weight: &f64| weight.is_finite() && *weight >= 0.0)
 }

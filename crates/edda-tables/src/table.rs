@@ -5,8 +5,8 @@ use edda_core::{Result, fixable};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::read::Grid;
-use crate::{header, names};
+use crate::read::{Grid, documents};
+use crate::{header, limits, names};
 
 /// The header and the columns are found from this many rows.
 const SAMPLE: usize = 500;
@@ -46,6 +46,13 @@ pub struct Row {
     pub cells: Vec<String>,
 }
 
+impl Row {
+    /// The cell in a column, trimmed, if there is such a column and the cell has anything in it.
+    pub fn filled(&self, column: Option<u32>) -> Option<&str> {
+        self.cells.get(column? as usize).map(|cell| cell.trim()).filter(|cell| !cell.is_empty())
+    }
+}
+
 pub struct Table {
     pub path: PathBuf,
     /// As it was found.
@@ -63,7 +70,7 @@ impl Table {
         let grid = Grid::open(path, layout.sheet.as_deref())?;
         let top = grid.rows()?.take(SAMPLE).collect::<Result<Vec<_>>>()?;
         let header = match (&grid, layout.header_row) {
-            (Grid::Json(_), _) | (_, Some(0)) => None,
+            (Grid::Json(_) | Grid::Documents(_), _) | (_, Some(0)) => None,
             (_, Some(number)) => Some(top.iter().position(|row| row.number >= number).ok_or_else(|| {
                 fixable!("{} has no row {number} to be its header. Choose another with --header-row.", path.display())
             })?),
@@ -74,6 +81,7 @@ impl Table {
         };
         let (mut columns, height) = match (&grid, header) {
             (Grid::Json(file), _) => (file.columns.clone(), 0),
+            (Grid::Documents(_), _) => (documents::COLUMNS.map(Column::text).into(), 0),
             (_, Some(index)) => header::columns(&top, index),
             (_, None) => (vec![Column::text(""); top.iter().map(|row| row.cells.len()).max().unwrap_or(0)], 0),
         };
@@ -98,6 +106,13 @@ impl Table {
         Ok(self.grid.rows()?.skip(self.rows_above).map(|row| self.fit(row?)))
     }
 
+    /// What the user should know of a folder.
+    pub fn remark(&self) -> Option<String> {
+        let Grid::Documents(documents) = &self.grid else { return None };
+        let (first, count) = (documents.passed_over.first()?.display(), documents.passed_over.len());
+        Some(format!("Only TXT, DOCX and PDF files were read. Files passed over: {count}, such as {first}."))
+    }
+
     fn fit(&self, mut row: Row) -> Result<Row> {
         let (path, width) = (self.path.display(), self.columns.len());
         if row.cells.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
@@ -106,6 +121,9 @@ impl Table {
                  the separator, or choose the header with --header-row.",
                 row.number
             ));
+        }
+        if row.cells.iter().any(|cell| cell.len() > limits::CELL) {
+            return Err(limits::exceeded(format_args!("{path}, row {},", row.number), "a cell of more than 1 MB"));
         }
         row.cells.resize(width, String::new());
         Ok(row)

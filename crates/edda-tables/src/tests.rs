@@ -1,6 +1,8 @@
 //! Files as people save them, through one helper. All texts here are model-written.
 
-use edda_core::{Progress, Result};
+use std::io::{Cursor, Write};
+
+use edda_core::{Error, Label, Progress, Result};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -31,6 +33,114 @@ fn file(head: &str, row: &str) -> String {
     head.to_string() + &TEXTS.iter().map(line).collect::<String>()
 }
 
+fn zipped(parts: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, contents) in parts {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(contents.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+/// A sheet of notes, and then one whose table stands under a title and starts in column C.
+fn xlsx() -> Vec<u8> {
+    let mut book = rust_xlsxwriter::Workbook::new();
+    book.add_worksheet().write(0, 0, "About this export").unwrap();
+    let sheet = book.add_worksheet().write(0, 2, "Kiosk survey").unwrap().write_row(2, 2, ["id", "Views"]).unwrap();
+    sheet.write_column(3, 2, [1, 2, 3]).unwrap().write_column(3, 3, TEXTS).unwrap();
+    book.save_to_buffer().unwrap()
+}
+
+fn ods() -> Vec<u8> {
+    let row = |text: &&str| {
+        format!(
+            "<table:table-row><table:table-cell office:value-type=\"string\"><text:p>{text}</text:p></table:table-cell></table:table-row>"
+        )
+    };
+    let rows: String = ["comment"].iter().chain(&TEXTS).map(row).collect();
+    let content = format!(
+        "<office:document-content><office:body><office:spreadsheet><table:table table:name=\"One\">{rows}</table:table></office:spreadsheet></office:body></office:document-content>"
+    );
+    zipped(&[
+        ("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
+        ("META-INF/manifest.xml", "<manifest:manifest/>"),
+        ("content.xml", &content),
+    ])
+}
+
+fn docx() -> Vec<u8> {
+    let body = "<w:document><w:body><w:p><w:r><w:t>Fish &amp; </w:t></w:r><w:del><w:r><w:delText>no </w:delText></w:r></w:del>\
+        <w:r><w:t>chips</w:t></w:r></w:p><w:p><w:r><w:t>Keep it.</w:t></w:r></w:p></w:body></w:document>";
+    zipped(&[("word/document.xml", body)])
+}
+
+fn pdf() -> Vec<u8> {
+    let page = "BT /F1 12 Tf 72 700 Td (Too loud; I want) Tj 0 -14 Td (it gone.) Tj ET";
+    let objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>".to_string(),
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>".into(),
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R /Resources << /Font << /F1 5 0 R >> >> >>".into(),
+        format!("<< /Length {} >>\nstream\n{page}\nendstream", page.len()),
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>".into(),
+    ];
+    let (mut file, mut index) = ("%PDF-1.4\n".to_string(), "xref\n0 6\n0000000000 65535 f \n".to_string());
+    for (object, number) in objects.iter().zip(1..) {
+        index += &format!("{:010} 00000 n \n", file.len());
+        file += &format!("{number} 0 obj\n{object}\nendobj\n");
+    }
+    format!("{file}{index}trailer\n<< /Size 6 /Root 1 0 R >>\nstartxref\n{}\n%%EOF\n", file.len()).into()
+}
+
+#[test]
+fn a_folder_gives_one_text_a_document_and_says_what_it_passed_over() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("late")).unwrap();
+    let txt = encoding_rs::WINDOWS_1252.encode("The café is lovely.\r\nKeep it.\r\n").0.into();
+    for (name, bytes) in
+        [("a.TXT", txt), ("b.docx", docx()), ("~$b.docx", vec![0]), ("late/c.pdf", pdf()), ("d.jpg", vec![0])]
+    {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    let table = Table::open(folder.path(), &Layout::default()).unwrap();
+    assert_eq!(
+        table.rows().unwrap().map(|row| row.unwrap().cells).collect::<Vec<_>>(),
+        [
+            ["a.TXT", "The café is lovely.\nKeep it."],
+            ["b.docx", "Fish & chips\nKeep it."],
+            ["late/c.pdf", "Too loud; I want it gone."]
+        ]
+    );
+    assert!(table.remark().unwrap().contains("1, such as d.jpg") && table.guess_mapping().texts[0].column == 1);
+}
+
+#[test]
+fn a_small_workbook_that_unpacks_past_the_limit_is_refused() {
+    let mut book = rust_xlsxwriter::Workbook::new();
+    book.add_worksheet().write(0, 0, "text").unwrap().write(1_048_575, 16_383, "far corner").unwrap();
+    assert!(read("corners.xlsx", &book.save_to_buffer().unwrap()).unwrap_err().to_string().contains("5,000 columns"));
+    let mut unpacking = crate::limits::Unpacking::of(std::path::Path::new("bomb.xlsx"));
+    assert!(unpacking.count(std::io::repeat(0)).unwrap_err().to_string().contains("when unpacked"));
+}
+
+#[test]
+fn coded_labels_are_listed_and_then_read_as_they_are_explained() {
+    let (_folder, table) = open("coded.csv", b"text,label\nKeep it,1.0\nScrap it,0\nWho knows,none\n").unwrap();
+    let spellings = vec![("0".into(), Label::Against), ("1".into(), Label::Favor)];
+    let mapping = table.mapping(&NamedColumns { spellings, ..NamedColumns::default() }, true, true).unwrap();
+    assert_eq!(table.preview(&mapping).unwrap().unknown_labels, ["0", "1.0"]);
+    let labels: Vec<_> = table.records(&mapping).unwrap().map(|record| record.unwrap().label).collect();
+    assert_eq!(labels, [Label::Favor, Label::Against, Label::Neutral].map(Some));
+}
+
+#[test]
+fn json_numbers_come_out_digit_for_digit() {
+    let line = "{\"id\":123456789012345678901234567,\"score\":1.10,\"tags\":[\"a\"],\"text\":\"Keep it\"}\n";
+    let (folder, table) = open("in.jsonl", line.as_bytes()).unwrap();
+    let mut writer = Writer::create(Some(&folder.path().join("out.jsonl")), table.columns.clone(), false).unwrap();
+    writer.write(&table.sample[0].cells).and_then(|()| writer.finish()).unwrap();
+    assert_eq!(std::fs::read_to_string(folder.path().join("out.jsonl")).unwrap(), line);
+}
+
 #[test]
 fn messy_files_read_like_the_clean_one() {
     let utf16 =
@@ -56,6 +166,18 @@ fn messy_files_read_like_the_clean_one() {
         ("one column.csv", "comment", file("comment\n", "#\n").into()),
         ("no header.csv", "Column 2", file("", "17,@\n").into()),
         ("lines.txt", "text", file("", "#\n").into()),
+        (
+            "footer.csv",
+            "text",
+            TEXTS
+                .iter()
+                .fold("id,text\n".to_string(), |file, text| {
+                    file + &format!("1,\"{}\n--\nSent from the portal\"\n", text.replace('"', "\"\""))
+                })
+                .into(),
+        ),
+        ("notes and titles.xlsx", "Views", xlsx()),
+        ("book.ods", "comment", ods()),
         ("nested.jsonl", "data.fullText", TEXTS.map(json).join("\n").into()),
         (
             "wrapped.json",
@@ -81,12 +203,18 @@ fn a_file_that_cannot_be_read_rightly_says_where_and_why() {
         ("binary.csv", "PK\0\0".into(), "not a text file"),
         ("cut.jsonl", "{\"text\": \"a\"}\n{\"text\": ".into(), "line 2"),
         ("fake.xlsx", "text\n".into(), "Cannot read"),
+        ("long line.csv", format!("id,text\n1,{}", "a".repeat(33_000_000)), "32 MB"),
+        ("long line.jsonl", format!("{{\"text\": \"{}", "a".repeat(33_000_000)), "32 MB"),
+        ("wide.csv", format!("text{}\nfine\n", ",x".repeat(5000)).replace("fine", &"a,".repeat(5001)), "5,000 columns"),
+        ("deep.json", format!("{}1{}", "{\"a\":".repeat(5000), "}".repeat(5000)), "nesting"),
+        ("fake.docx", "text".into(), "Cannot read"),
+        ("fake.pdf", "%PDF-1.4 and no more".into(), "Cannot read"),
         ("huge.csv", format!("text\n{}\n", "a".repeat(1_000_001)), "1 MB"),
     ];
     for (name, contents, cause) in cases {
         let error = read(name, contents.as_bytes()).unwrap_err();
         assert!(
-            matches!(&error, edda_core::Error::Fixable(message) if message.contains(cause) && message.contains(name)),
+            matches!(&error, Error::Fixable(message) if message.contains(cause) && message.contains(name)),
             "{error}"
         );
     }
@@ -129,6 +257,22 @@ fn no_csv_cell_runs_as_a_formula_and_an_unfinished_file_leaves_nothing() {
 
 proptest! {
     #![proptest_config(Config { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_damaged_file_is_read_or_refused_and_never_panics(
+        damage in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"\"\n\r,;\t{}[]<>/ 0\xc3\xff\0"[..])), 1..12),
+        kept in any::<prop::sample::Index>(),
+    ) {
+        let json = "{\"items\": [{\"id\": 1, \"a\": {\"text\": \"Keep it\"}}, {\"id\": 2, \"a\": {\"text\": \"caf\\u00e9\"}}]}";
+        let survey = file("Title\nRespondent ID,Date,,Why?\n,,Car,Open-Ended Response\n", "11,5/1/2026,,@\n");
+        let files = [("a.csv", survey.clone().into()), ("a.txt", survey.replace(',', "\t").into()), ("a.json", json.into()), ("a.docx", docx()), ("a.pdf", pdf()), ("a.xlsx", xlsx())];
+        for (name, mut bytes) in files {
+            damage.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
+            for bytes in [&bytes[..], &bytes[..kept.index(bytes.len())]] {
+                prop_assert!(matches!(read(name, bytes), Ok(_) | Err(Error::Fixable(_))), "{}", name);
+            }
+        }
+    }
 
     #[test]
     fn what_is_exported_imports_unchanged(cells in prop::collection::vec(("[-=+@'\",;|\t\n a-cé😀]{0,12}", "-?[0-9]{1,20}(\\.[0-9]{1,2})?"), 1..8)) {

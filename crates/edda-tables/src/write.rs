@@ -6,12 +6,16 @@ use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use edda_core::{Error, OrFixable, Result, fixable};
-use rust_xlsxwriter::{Format, Workbook};
+use itertools::Itertools;
+use rust_xlsxwriter::{Format, Workbook, Worksheet};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::formula::guard;
 use crate::table::Column;
 
+pub const ROWS_SHEET: &str = "Rows";
+pub const SUMMARY_SHEET: &str = "Summary";
 const EXCEL_ROWS: u64 = 1_048_575;
 const EXCEL_CELL: u32 = 32_767;
 
@@ -50,7 +54,13 @@ impl Writer {
                 Sink::Delimited(Box::new(writer))
             }
             "jsonl" | "ndjson" => Sink::Jsonl(BufWriter::new(output)),
-            "xlsx" => Sink::Xlsx(Box::new(workbook(&columns)?)),
+            "xlsx" => {
+                let mut book = Workbook::new();
+                // Rows wait in a nameless file, which then lies where the output will and not in a shared folder.
+                book.set_tempdir(path.map_or(Path::new("."), folder_of))?;
+                add_sheet(&mut book, ROWS_SHEET, &columns)?;
+                Sink::Xlsx(Box::new(book))
+            }
             _ => {
                 return Err(fixable!(
                     "Edda cannot write a file ending in \".{extension}\". Use .csv, .tsv, .xlsx or .jsonl."
@@ -62,7 +72,7 @@ impl Writer {
 
     /// Refuses, before any work is done, what will not fit the format.
     pub fn expect(&self, rows: u64, longest_cell: u32) -> Result<()> {
-        if matches!(self.sink, Sink::Xlsx(_)) && (rows > EXCEL_ROWS || longest_cell > EXCEL_CELL) {
+        if self.is_workbook() && (rows > EXCEL_ROWS || longest_cell > EXCEL_CELL) {
             return Err(fixable!(
                 "Excel holds {EXCEL_ROWS} rows and {EXCEL_CELL} characters a cell, which is too little here. Use .csv or .jsonl."
             ));
@@ -80,32 +90,29 @@ impl Writer {
             Sink::Delimited(writer) => writer.write_record(cells.iter().map(|cell| guard(cell).into_owned()))?,
             Sink::Jsonl(output) => {
                 let fields = self.columns.iter().zip(cells).map(|(column, cell)| {
-                    let value = if column.literal {
-                        serde_json::from_str(cell).unwrap_or_default()
-                    } else {
-                        Value::from(cell.as_str())
+                    let value = match serde_json::from_str::<&RawValue>(cell) {
+                        Ok(literal) if column.literal => literal.to_string(),
+                        Err(_) if column.literal && cell.is_empty() => "null".into(),
+                        _ => Value::from(cell.as_str()).to_string(),
                     };
-                    (column.name.clone(), value)
+                    format!("{}:{value}", Value::from(column.name.as_str()))
                 });
-                writeln!(output, "{}", Value::Object(fields.collect()))?;
+                writeln!(output, "{{{}}}", fields.format(","))?;
             }
-            Sink::Xlsx(book) => {
-                let sheet = book.worksheet_from_index(0)?;
-                for ((cell, column), place) in
-                    cells.iter().zip(&self.columns).zip(0..).filter(|((cell, _), _)| !cell.is_empty())
-                {
-                    // A number is one only if Excel would show it unchanged: not 01060, nor a long id.
-                    let unchanged = |number: &f64| {
-                        number.is_finite() && cell.len() <= 11 && (column.literal || number.to_string() == *cell)
-                    };
-                    match cell.parse().ok().filter(unchanged) {
-                        Some(number) => sheet.write_number(self.rows, place, number)?,
-                        None => sheet.write_string(self.rows, place, cell)?,
-                    };
-                }
-            }
+            Sink::Xlsx(book) => put_in_sheet(book.worksheet_from_index(0)?, self.rows, &self.columns, cells)?,
         }
         Ok(())
+    }
+
+    pub fn is_workbook(&self) -> bool {
+        matches!(self.sink, Sink::Xlsx(_))
+    }
+
+    /// Adds a second sheet, if this is a workbook.
+    pub fn summarise(&mut self, columns: &[Column], rows: &[Vec<String>]) -> Result<()> {
+        let Sink::Xlsx(book) = &mut self.sink else { return Ok(()) };
+        let sheet = add_sheet(book, SUMMARY_SHEET, columns)?;
+        rows.iter().zip(1..).try_for_each(|(cells, row)| put_in_sheet(sheet, row, columns, cells))
     }
 
     /// Hands on what has been written, for a reader of standard output.
@@ -136,16 +143,28 @@ impl Writer {
     }
 }
 
-fn workbook(columns: &[Column]) -> Result<Workbook> {
-    let mut book = Workbook::new();
-    let sheet = book.add_worksheet_with_constant_memory()?.set_name("Rows")?.set_freeze_panes(1, 0)?;
+fn put_in_sheet(sheet: &mut Worksheet, row: u32, columns: &[Column], cells: &[String]) -> Result<()> {
+    for ((cell, column), place) in cells.iter().zip(columns).zip(0..).filter(|((cell, _), _)| !cell.is_empty()) {
+        // A number is one only if Excel would show it unchanged: not 01060, nor a long id.
+        let unchanged =
+            |number: &f64| number.is_finite() && cell.len() <= 11 && (column.literal || number.to_string() == *cell);
+        match cell.parse().ok().filter(unchanged) {
+            Some(number) => sheet.write_number(row, place, number)?,
+            None => sheet.write_string(row, place, cell)?,
+        };
+    }
+    Ok(())
+}
+
+fn add_sheet<'a>(book: &'a mut Workbook, name: &str, columns: &[Column]) -> Result<&'a mut Worksheet> {
+    let sheet = book.add_worksheet_with_constant_memory()?.set_name(name)?.set_freeze_panes(1, 0)?;
     for (column, place) in columns.iter().zip(0..) {
         let holds_prose = crate::names::is(&column.name, crate::names::TEXT)
-            || ["evidence", "rationale"].contains(&column.name.as_str());
+            || ["evidence", "rationale", "basis"].contains(&column.name.as_str());
         sheet.set_column_width(place, if holds_prose { 70 } else { 18 })?;
         sheet.write_string_with_format(0, place, &column.name, &Format::new().set_bold())?;
     }
-    Ok(book)
+    Ok(sheet)
 }
 
 /// Writes a file that appears whole or not at all.

@@ -15,7 +15,7 @@ type Name = keyof Commands;
 type Answer<N extends Name> = Awaited<ReturnType<Commands[N]>>;
 
 /** Answers that take real work, and that depend on little but their arguments. */
-const SETTLED: Name[] = ["preview", "check", "evidence", "tryPair", "reviewQueue", "device", "launchArgument"];
+const SETTLED: Name[] = ["preview", "check", "evidence", "tryPair", "reviewQueue", "device", "launchArgument", "pair"];
 
 export function failure(error: unknown): Failure {
   if (typeof error === "object" && error !== null && "kind" in error) return error as Failure;

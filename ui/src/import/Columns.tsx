@@ -1,5 +1,5 @@
-import type { Mapping, Preview } from "../backend";
-import { Select } from "../parts/controls";
+import type { Mapping, Preview, TextColumn } from "../backend";
+import { Select, Tick } from "../parts/controls";
 import { type Part, partOf, PARTS, withPart } from "./parts";
 
 interface Props {
@@ -22,12 +22,11 @@ export function Columns({ preview, mapping, onChange }: Props) {
       <tbody>
         {preview.columns.map(({ name, question }, column) => {
           const part = partOf(mapping, column);
-          const give = (next: Part) => onChange(withPart(mapping, column, next, question));
-          const ask = (asked: string) =>
-            onChange({
-              ...mapping,
-              texts: mapping.texts.map((text) => (text.column === column ? { ...text, question: asked } : text)),
-            });
+          const footer = preview.footers[column] ?? "";
+          const text = mapping.texts.find((each) => each.column === column);
+          const give = (next: Part) => onChange(withPart(mapping, next, { column, question, footer, always: false }));
+          const change = (part: Partial<TextColumn>) =>
+            onChange({ ...mapping, texts: mapping.texts.map((each) => (each === text ? { ...each, ...part } : each)) });
           return (
             <tr key={column} className={part}>
               <td>
@@ -41,13 +40,18 @@ export function Columns({ preview, mapping, onChange }: Props) {
               <th scope="row">{name}</th>
               <td>
                 <p className="values">{preview.examples[column]?.join("  ·  ")}</p>
-                {part === "text" && (
+                {text && (
                   <input
                     aria-label={`Question for ${name}`}
                     placeholder="Question (read with short answers like “Yes”)"
-                    defaultValue={mapping.texts.find((text) => text.column === column)?.question}
-                    onBlur={(event) => ask(event.target.value)}
+                    defaultValue={text.question}
+                    onBlur={(event) => change({ question: event.target.value })}
                   />
+                )}
+                {text && footer && (
+                  <Tick checked={text.footer !== ""} onChange={(off) => change({ footer: off ? footer : "" })}>
+                    Leave out the footer under most texts: <q>{footer}</q>
+                  </Tick>
                 )}
               </td>
               <td>

@@ -1,10 +1,11 @@
 import { useState } from "react";
 
-import { commands, type Job, type Layout, type Mapping, type Survey, useAction, useAsk } from "../backend";
+import { commands, type Job, type Label, type Layout, type Mapping, type Survey, useAction, useAsk } from "../backend";
 import { Button, Field, Heading, Problem, Select, Waiting } from "../parts/controls";
 import { JobCard } from "../shell/JobCard";
 import { announce } from "../shell/notices";
-import { counted, fileName, number } from "../words";
+import { NewPassphrase } from "../shell/Passphrase";
+import { counted, fileName, LABELS, NAMES, number } from "../words";
 import { Columns } from "./Columns";
 
 const DATE_ORDERS = [
@@ -13,12 +14,15 @@ const DATE_ORDERS = [
   [false, "Month first: 5/1 is 1 May"],
 ] as const;
 
+const MEANINGS = [[null, "Choose…"] as const, ...LABELS.map((label) => [label, NAMES[label]] as const)];
+
 const NOTHING: Mapping = {
   texts: [],
   id: null,
   context: null,
   target: null,
   label: null,
+  spellings: [],
   weight: null,
   date: null,
   dayFirst: null,
@@ -40,6 +44,7 @@ export function Import({ path, isNew, job, onCancel, onDone }: Props) {
   const [wanted, setWanted] = useState<Layout>({ sheet: null, headerRow: null });
   const [changed, setChanged] = useState<Mapping | null>(null);
   const [labelTarget, setLabelTarget] = useState("");
+  const [passphrase, setPassphrase] = useState<string | null>("");
   const [created, setCreated] = useState(false);
 
   const preview = useAsk("preview", [path, wanted], { version });
@@ -52,7 +57,7 @@ export function Import({ path, isNew, job, onCancel, onDone }: Props) {
   };
 
   const bringIn = useAction(async () => {
-    if (isNew && !created && !(await commands.createProject(path))) return;
+    if (isNew && !created && !(await commands.createProject(path, passphrase ?? ""))) return;
     setCreated(true);
     const { added, known } = await commands.importFile(path, layout, mapping, labelTarget);
     announce(
@@ -63,7 +68,15 @@ export function Import({ path, isNew, job, onCancel, onDone }: Props) {
 
   const asksOrder = mapping.date !== null && (check.data?.dayFirst === null || mapping.dayFirst !== null);
   const asksTarget = mapping.label !== null && mapping.target === null;
+  const unknownLabels = check.data?.unknownLabels ?? [];
+  const meaningOf = (spelling: string) => mapping.spellings.find(([own]) => own === spelling)?.[1] ?? null;
+  const explain = (spelling: string, label: Label | null) => {
+    const others = mapping.spellings.filter(([own]) => own !== spelling);
+    setChanged({ ...mapping, spellings: label ? [...others, [spelling, label]] : others });
+  };
   const ready =
+    passphrase !== null &&
+    unknownLabels.every(meaningOf) &&
     mapping.texts.length > 0 &&
     check.isSuccess &&
     !(asksOrder && mapping.dayFirst === null) &&
@@ -115,7 +128,19 @@ export function Import({ path, isNew, job, onCancel, onDone }: Props) {
             <input value={labelTarget} onChange={(event) => setLabelTarget(event.target.value)} />
           </Field>
         )}
+        {unknownLabels.map((spelling) => (
+          <Field key={spelling} label={`The label “${spelling}” means`}>
+            <Select
+              label={`Meaning of ${spelling}`}
+              value={meaningOf(spelling)}
+              options={MEANINGS}
+              onChange={(label) => explain(spelling, label)}
+            />
+          </Field>
+        ))}
+        {isNew && !created && <NewPassphrase label="Passphrase, to encrypt the project" onChange={setPassphrase} />}
       </div>
+      {preview.data?.remark && <p className="note">{preview.data.remark}</p>}
       {preview.data ? (
         <div className="beside">
           <section className="card flush" aria-label="Columns">

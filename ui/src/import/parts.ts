@@ -1,6 +1,6 @@
 /** The part that each column plays, read from and written to a mapping. */
 
-import type { Mapping } from "../backend";
+import type { Mapping, TextColumn } from "../backend";
 
 const SINGLE = ["id", "date", "target", "label", "context", "weight"] as const;
 
@@ -24,17 +24,16 @@ export function partOf(mapping: Mapping, column: number): Part {
   return SINGLE.find((part) => mapping[part] === column) ?? (mapping.groups.includes(column) ? "group" : "other");
 }
 
-export function withPart(mapping: Mapping, column: number, part: Part, question: string): Mapping {
+/** `asText` is the column as it would be read if its part is that of a text. */
+export function withPart(mapping: Mapping, part: Part, asText: TextColumn): Mapping {
+  const { column } = asText;
   const listed = (columns: number[], belongs: boolean) => [
     ...columns.filter((other) => other !== column),
     ...(belongs ? [column] : []),
   ];
   const next = {
     ...mapping,
-    texts: [
-      ...mapping.texts.filter((text) => text.column !== column),
-      ...(part === "text" ? [{ column, question, always: false }] : []),
-    ],
+    texts: [...mapping.texts.filter((text) => text.column !== column), ...(part === "text" ? [asText] : [])],
     groups: listed(mapping.groups, part === "group"),
     leftOut: listed(mapping.leftOut, part === "leftOut"),
   };

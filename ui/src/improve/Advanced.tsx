@@ -17,6 +17,7 @@ const STEPS: (readonly [Step, string])[] = [
   ["targets", "Name targets"],
   ["write", "Write an example"],
   ["label", "Vote on an example"],
+  ["name", "Name a main reason"],
 ];
 
 export function Advanced({

@@ -1,8 +1,9 @@
 import { type Comparison, commands, type Scores, type Training, useAction, useAsk } from "../backend";
 import { Button, Waiting } from "../parts/controls";
+import { Matrix } from "../parts/Matrix";
 import { Badge } from "../parts/stance";
 import type { ScreenProps } from "../shell/Project";
-import { counted, NAMES, percent, STANCES } from "../words";
+import { counted, percent } from "../words";
 import { Curve } from "./Curve";
 
 /** Fewer held-out labels than this say little. */
@@ -45,8 +46,8 @@ export function Compare({ latest, training, overview, job, go }: ScreenProps & {
           </div>
           {found.new.rows > 0 && (
             <div className="pair">
-              <Matrix name={other} scores={found.old} />
-              <Matrix name={latest} scores={found.new} />
+              <Scored name={other} scores={found.old} />
+              <Scored name={latest} scores={found.new} />
             </div>
           )}
           <details>
@@ -80,32 +81,10 @@ export function Compare({ latest, training, overview, job, go }: ScreenProps & {
   );
 }
 
-function Matrix({ name, scores }: { name: string; scores: Scores }) {
+function Scored({ name, scores }: { name: string; scores: Scores }) {
   return (
-    <table className="matrix">
-      <caption>
-        <strong>{name}</strong> is right on {percent(scores.accuracy)}
-      </caption>
-      <thead>
-        <tr>
-          <th>Your label</th>
-          {STANCES.map((stance) => (
-            <th key={stance}>Said {NAMES[stance].toLowerCase()}</th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {STANCES.map((truth, row) => (
-          <tr key={truth}>
-            <th scope="row">{NAMES[truth]}</th>
-            {scores.confusion[row]?.map((count, column) => (
-              <td key={column} className={row === column ? "right" : ""}>
-                {count}
-              </td>
-            ))}
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <Matrix confusion={scores.confusion} names={["Your label", "Said"]}>
+      <strong>{name}</strong> is right on {percent(scores.accuracy)}
+    </Matrix>
   );
 }

@@ -1,4 +1,5 @@
 import { FileInput } from "lucide-react";
+import { useState } from "react";
 
 import { type ClassifierInfo, commands, type Overview, useAction } from "../backend";
 import { Button } from "../parts/controls";
@@ -14,10 +15,12 @@ function history({ training, addedAt }: ClassifierInfo) {
 export function Classifiers({ overview, busy }: { overview: Overview; busy: boolean }) {
   const choose = useAction(commands.useClassifier);
   const save = useAction(commands.exportClassifier, (path) => path && announce(`Saved ${fileName(path)}.`));
+  const remove = useAction(commands.removeClassifier);
+  const [removing, setRemoving] = useState<string | null>(null);
   const add = useAction(commands.importClassifier, (name) => name && announce(`Added ${name}.`));
   const classifiers = [
-    { name: "starter", about: "Built in. Trained on public data, for any target." },
-    ...overview.classifiers.map((classifier) => ({ name: classifier.name, about: history(classifier) })),
+    { name: "starter", about: "Built in. Trained on public data, for any target.", needsRetraining: false },
+    ...overview.classifiers.map((classifier) => ({ ...classifier, about: history(classifier) })),
   ];
   return (
     <section className="card stack">
@@ -28,12 +31,15 @@ export function Classifiers({ overview, busy }: { overview: Overview; busy: bool
         </Button>
       </div>
       <ul className="list">
-        {classifiers.map(({ name, about }) => (
+        {classifiers.map(({ name, about, needsRetraining }) => (
           <li key={name} aria-label={name}>
             <div>
               <div className="row">
                 <strong>{name}</strong>
                 {name === overview.classifier && <span className="tag good">In use</span>}
+                {needsRetraining && (
+                  <span className="tag">Learned from deleted rows: improve again, then remove it</span>
+                )}
               </div>
               <p className="muted small">{about}</p>
             </div>
@@ -43,6 +49,11 @@ export function Classifiers({ overview, busy }: { overview: Overview; busy: bool
               </Button>
             )}
             <Button onClick={() => save.run(name)}>Export…</Button>
+            {name !== overview.classifier && name !== "starter" && (
+              <Button disabled={busy} onClick={() => (removing === name ? remove.run(name) : setRemoving(name))}>
+                {removing === name ? "Remove for good" : "Remove…"}
+              </Button>
+            )}
           </li>
         ))}
       </ul>

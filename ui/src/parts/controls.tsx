@@ -62,6 +62,23 @@ export function Field({ label, children }: { label: string; children: ReactNode 
   );
 }
 
+export function Tick({
+  checked,
+  onChange,
+  children,
+}: {
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+  children: ReactNode;
+}) {
+  return (
+    <label className="row tick">
+      <input type="checkbox" checked={checked} onChange={(event) => onChange(event.target.checked)} />
+      <span>{children}</span>
+    </label>
+  );
+}
+
 export function Heading({ title, about, children }: { title: string; about?: ReactNode; children?: ReactNode }) {
   return (
     <header className="heading">

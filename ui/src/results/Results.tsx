@@ -1,12 +1,14 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
 
-import { type Filter, type Sort, useAsk } from "../backend";
-import { Button, Empty, Heading } from "../parts/controls";
+import { commands, type Filter, type Sort, useAsk } from "../backend";
+import { Button, Heading } from "../parts/controls";
 import { useSettled } from "../parts/settled";
 import type { ScreenProps } from "../shell/Project";
+import { NoTarget } from "../totals/OneTarget";
 import { counted, number } from "../words";
-import { Filters } from "./Filters";
+import { DeleteButton } from "./DeleteButton";
+import { EVERYTHING, Filters } from "./Filters";
 import { RowPane } from "./RowPane";
 import { RowTable } from "./RowTable";
 import { Shares } from "./Shares";
@@ -24,24 +26,25 @@ export function Results({ overview, go, filter: typed, setFilter, onExport }: Pr
   const [selected, select] = useState<number | null>(null);
   const count = useAsk("count", [filter], { smooth: true });
 
-  if (contents.rows === 0) {
-    return (
-      <Empty title="No results yet">
-        <p>Edda needs at least one target to judge your texts on.</p>
-        <Button look="primary" onClick={() => go("targets")}>
-          Choose targets
-        </Button>
-      </Empty>
-    );
-  }
+  if (contents.rows === 0) return <NoTarget go={go} />;
   const checked =
     contents.labelled > 0 ? `, with ${counted(contents.labelled, "label")} from people in place of its own` : "";
   return (
     <>
       <Heading
         title="Results"
-        about={`The classifier's own counts${checked}. It makes mistakes, so check rows before you quote a share.`}
+        about={`The classifier's uncorrected counts${checked}. For shares to quote, check a sample.`}
       >
+        {count.data !== undefined && !count.isPlaceholderData && count.data > 0 && count.data < contents.rows && (
+          <DeleteButton
+            what={`the responses in ${counted(count.data, "row")}`}
+            erase={() => commands.deleteRows(filter)}
+            onDeleted={() => {
+              select(null);
+              setFilter(EVERYTHING);
+            }}
+          />
+        )}
         <Button icon={Download} onClick={onExport}>
           Export…
         </Button>
@@ -56,7 +59,7 @@ export function Results({ overview, go, filter: typed, setFilter, onExport }: Pr
       </Filters>
       <div className="rows">
         <RowTable
-          key={JSON.stringify([filter, sort])}
+          key={JSON.stringify([filter, sort, contents.records])}
           filter={filter}
           sort={sort}
           setSort={setSort}
@@ -65,7 +68,12 @@ export function Results({ overview, go, filter: typed, setFilter, onExport }: Pr
           selected={selected}
           onSelect={select}
         />
-        <RowPane id={selected} columns={contents.columns} classifier={overview.classifier} />
+        <RowPane
+          id={selected}
+          columns={contents.columns}
+          classifier={overview.classifier}
+          onDeleted={() => select(null)}
+        />
       </div>
     </>
   );

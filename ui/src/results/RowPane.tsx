@@ -6,10 +6,12 @@ import { labelKeys, useKeys } from "../parts/keys";
 import { useSettled } from "../parts/settled";
 import { LabelButtons, MarkedText, VerdictBars } from "../parts/stance";
 import { NAMES } from "../words";
+import { DeleteButton } from "./DeleteButton";
 
 interface Props {
   columns: ColumnInfo[];
   classifier: string;
+  onDeleted: () => void;
 }
 
 export function RowPane({ id, ...rest }: Props & { id: number | null }) {
@@ -33,6 +35,7 @@ function Shown({
   current,
   columns,
   classifier,
+  onDeleted,
 }: Props & { detail: Detail; current: boolean }) {
   const judged = Boolean(row.verdict?.probabilities);
   // Not for every row that the cursor only passes over.
@@ -75,6 +78,7 @@ function Shown({
           ))}
         </dl>
       )}
+      {current && <DeleteButton what="this response" erase={() => commands.deleteRow(row.id)} onDeleted={onDeleted} />}
     </>
   );
 }

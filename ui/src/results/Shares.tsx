@@ -57,7 +57,7 @@ export function Shares({ contents, filter, setFilter }: Props) {
   );
 
   const narrowed = search !== "" || question !== null || only !== null || (otherGroup !== null && !ownGroup);
-  const caption = `Shares of the ${narrowed ? "filtered " : ""}rows that have a stance. ${omitted}`;
+  const caption = `Uncorrected shares of the ${narrowed ? "filtered " : ""}rows that have a stance. ${omitted}`;
   const save = useAction(
     async (format: "svg" | "png") =>
       commands.saveChart(`Stance shares.${format}`, [
@@ -70,23 +70,15 @@ export function Shares({ contents, filter, setFilter }: Props) {
     (path) => path && announce(`Saved ${fileName(path)}.`),
   );
 
-  const columns = contents.columns
-    .filter((column) => !column.holdsText)
-    .sort((a, b) => Number(b.isGroup) - Number(a.isGroup));
-  const options: (readonly [Breakdown | null, string])[] = [
-    [null, "By target"],
-    ...(contents.dated
-      ? ([
-          ["month", "Over time, by month"],
-          ["day", "Over time, by day"],
-        ] as const)
-      : []),
-    ...columns.map(({ id, name }) => [{ column: id }, `By ${name}`] as const),
-  ];
   return (
     <section className="card shares" aria-label="Shares">
       <div className="row">
-        <Select label="Break down" value={by} options={options} onChange={setBy} />
+        <Select
+          label="Break down"
+          value={by}
+          options={[[null, "By target"], ...breakdowns(contents)]}
+          onChange={setBy}
+        />
         {STANCES.map((each) => (
           <span key={each} className="key">
             <span className={`fill ${each}`} /> {NAMES[each]}
@@ -108,6 +100,21 @@ export function Shares({ contents, filter, setFilter }: Props) {
       )}
     </section>
   );
+}
+
+export function breakdowns(contents: Contents): (readonly [Breakdown | null, string])[] {
+  const columns = contents.columns
+    .filter((column) => !column.holdsText)
+    .sort((a, b) => Number(b.isGroup) - Number(a.isGroup));
+  return [
+    ...(contents.dated
+      ? ([
+          ["month", "Over time, by month"],
+          ["day", "Over time, by day"],
+        ] as const)
+      : []),
+    ...columns.map(({ id, name }) => [{ column: id }, `By ${name}`] as const),
+  ];
 }
 
 /** Picks what fits in one chart, and says what did not. */

@@ -4,10 +4,11 @@ import { useState } from "react";
 import { commands, type Label, type Row, useAction, useAsk } from "../backend";
 import { Button, Empty, Heading, Waiting } from "../parts/controls";
 import { labelKeys, useKeys } from "../parts/keys";
-import { Badge, LabelButtons, likeliest, MarkedText } from "../parts/stance";
+import { Badge, likeliest } from "../parts/stance";
 import { TargetSelect } from "../results/Filters";
 import type { ScreenProps } from "../shell/Project";
 import { counted, NAMES, percent } from "../words";
+import { Question } from "./Question";
 
 export function Review({ overview: { contents } }: ScreenProps) {
   const [target, setTarget] = useState<number | null>(null);
@@ -59,21 +60,11 @@ function Queue({ target, analysed }: { target: number | null; analysed: boolean 
   return (
     <div className="queue">
       {row ? (
-        <section className="card stack" aria-label="Row to label" aria-live="polite">
-          <p className="muted">Where does this text stand on</p>
-          <h2>{row.pair.target}</h2>
-          {row.pair.context && <p className="muted">In answer to: {row.pair.context}</p>}
-          <div className="passage" tabIndex={0}>
-            <MarkedText text={row.pair.text} />
-          </div>
-          <LabelButtons chosen={null} onChoose={choose} />
-          <p className="muted small">
-            Neutral is about the target but takes no side. Unrelated is about something else.
-            {probabilities &&
-              ` The classifier says ${NAMES[likeliest(probabilities)].toLowerCase()}, ${percent(probabilities[likeliest(probabilities)])} sure.`}{" "}
-            {row.verdict?.note}
-          </p>
-        </section>
+        <Question pair={row.pair} onChoose={choose}>
+          {probabilities &&
+            `The classifier says ${NAMES[likeliest(probabilities)].toLowerCase()}, ${percent(probabilities[likeliest(probabilities)])} sure.`}{" "}
+          {row.verdict?.note}
+        </Question>
       ) : batch.data ? (
         <Empty title={analysed ? "Nothing left to review" : "Nothing to review yet"}>
           {analysed

@@ -1,11 +1,12 @@
 import { useIsMutating } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useState } from "react";
 
-import { client, commands, refresh, useAction, useAsk, useDroppedFile, useMenu } from "../backend";
+import { client, commands, failure, refresh, useAction, useAsk, useDroppedFile, useMenu } from "../backend";
 import { Import } from "../import/Import";
 import { Waiting } from "../parts/controls";
 import { Start } from "../start/Start";
 import { NoticeBar } from "./NoticeBar";
+import { Unlock } from "./Passphrase";
 import { Project } from "./Project";
 import { Dark, useTheme } from "./theme";
 
@@ -21,12 +22,20 @@ export function App() {
   const job = useAsk("job", [], { every: useIsMutating() > 0 && 500 }).data ?? null;
   const dark = useTheme(home.data?.theme ?? "system");
   const [importing, setImporting] = useState<Importing | null>(null);
+  const [locked, setLocked] = useState<string | null>(null);
 
   const switched = () => {
+    setLocked(null);
     setImporting(null);
     void client.resetQueries({ predicate: (query) => !["home", "launchArgument"].includes(String(query.queryKey[0])) });
   };
-  const open = useAction(commands.openProject, switched);
+  const open = useAction((path: string) =>
+    commands.openProject(path, "").then(switched, (error: unknown) => {
+      if (failure(error).kind !== "locked") throw error;
+      setLocked(path);
+    }),
+  );
+  const folder = useAction(commands.chooseFolder, (path) => path && setImporting({ path, isNew: true }));
   const sample = useAction(commands.openSample, switched);
   const close = useAction(commands.closeProject, switched);
   const setTheme = useAction(commands.setTheme);
@@ -42,7 +51,8 @@ export function App() {
   useMenu((item) => {
     if (item === "new" || item === "add") choose.run(item === "new" || !overview.data);
     else if (item === "open") browse.run();
-    else if (item === "sample") sample.run();
+    else if (item === "folder") folder.run();
+    else if (item === "example") sample.run();
     else if (item === "close") close.run();
     else if (item === "light" || item === "dark" || item === "system") setTheme.run(item);
   });
@@ -88,6 +98,7 @@ export function App() {
           onSample={() => sample.run()}
         />
       )}
+      {locked && <Unlock path={locked} onOpened={switched} onClose={() => setLocked(null)} />}
       <NoticeBar home={home.data} />
     </Dark>
   );

@@ -1,7 +1,21 @@
-import { Boxes, ChartBarStacked, Crosshair, FilePlus, ListChecks, LogOut, Play, Sparkles } from "lucide-react";
+import {
+  Boxes,
+  ChartBarStacked,
+  Crosshair,
+  Dices,
+  FilePlus,
+  ListChecks,
+  Lock,
+  LockOpen,
+  LogOut,
+  MessagesSquare,
+  Percent,
+  Play,
+  Sparkles,
+} from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
 
-import { commands, type Home, type Job, type Overview, useAction, useMenu } from "../backend";
+import { commands, type Home, type Job, type Overview, type Question, useAction, useMenu } from "../backend";
 import { Improve } from "../improve/Improve";
 import { Models } from "../models/Models";
 import { Button } from "../parts/controls";
@@ -10,14 +24,23 @@ import { EVERYTHING } from "../results/Filters";
 import { Results } from "../results/Results";
 import { Review } from "../review/Review";
 import { Targets } from "../targets/Targets";
+import { NoTarget } from "../totals/OneTarget";
+import { Reasons } from "../totals/Reasons";
+import { ReportDialog } from "../totals/ReportDialog";
+import { Sample } from "../totals/Sample";
+import { Totals } from "../totals/Totals";
 import { counted, number } from "../words";
 import { JobCard } from "./JobCard";
+import { ChangePassphrase } from "./Passphrase";
 
 const SCREENS = [
   ["targets", "Targets", Crosshair],
   ["results", "Results", ChartBarStacked],
   ["review", "Review", ListChecks],
   ["improve", "Improve", Sparkles],
+  ["sample", "Sample", Dices],
+  ["totals", "Totals", Percent],
+  ["reasons", "Reasons", MessagesSquare],
   ["models", "Models", Boxes],
 ] as const;
 
@@ -41,11 +64,16 @@ export function Project({ overview, home, job, onAddFile, onClose }: Props) {
   const { rows, judged, records } = overview.contents;
   const [screen, go] = useState<Screen>(rows > 0 ? "results" : "targets");
   const [filter, setFilter] = useState(EVERYTHING);
-  const [exporting, setExporting] = useState(false);
+  const [dialog, setDialog] = useState<"export" | "report" | "passphrase" | null>(null);
+  const closeDialog = () => setDialog(null);
+  const [question, setQuestion] = useState<Question>({ denominator: "all", count: "submission" });
+  const [chosenTarget, setTarget] = useState<number | null>(null);
+  const { targets } = overview.contents;
+  const target = (targets.find(({ id }) => id === chosenTarget) ?? targets[0])?.id;
   useMenu((item) => {
     const chosen = SCREENS.find(([name]) => name === item);
     if (chosen) go(chosen[0]);
-    else if (item === "export") setExporting(true);
+    else if (item === "export" || item === "report" || item === "passphrase") setDialog(item);
   });
 
   // Looking at results is what starts or resumes the analysis. After a Stop it waits to be asked.
@@ -58,6 +86,7 @@ export function Project({ overview, home, job, onAddFile, onClose }: Props) {
   }, [showsResults, rows, overview.classifier, installed]);
 
   const props = { overview, job, go };
+  const forTarget = target !== undefined && { ...props, target, setTarget };
   return (
     <div className="project">
       <aside aria-label="Project">
@@ -90,6 +119,10 @@ export function Project({ overview, home, job, onAddFile, onClose }: Props) {
           <button type="button" onClick={onAddFile}>
             <FilePlus aria-hidden /> Add a file
           </button>
+          <button type="button" onClick={() => setDialog("passphrase")}>
+            {overview.encrypted ? <Lock aria-hidden /> : <LockOpen aria-hidden />}{" "}
+            {overview.encrypted ? "Encrypted" : "Not encrypted"}
+          </button>
           <button type="button" onClick={onClose}>
             <LogOut aria-hidden /> Close project
           </button>
@@ -98,13 +131,21 @@ export function Project({ overview, home, job, onAddFile, onClose }: Props) {
       <main className={`screen ${screen}`}>
         {screen === "targets" && <Targets {...props} />}
         {screen === "results" && (
-          <Results {...props} filter={filter} setFilter={setFilter} onExport={() => setExporting(true)} />
+          <Results {...props} filter={filter} setFilter={setFilter} onExport={() => setDialog("export")} />
         )}
         {screen === "review" && <Review {...props} />}
         {screen === "improve" && <Improve {...props} />}
+        {!forTarget && ["sample", "totals", "reasons"].includes(screen) && <NoTarget go={go} />}
+        {forTarget && screen === "sample" && <Sample {...forTarget} />}
+        {forTarget && screen === "totals" && (
+          <Totals {...forTarget} question={question} setQuestion={setQuestion} onReport={() => setDialog("report")} />
+        )}
+        {forTarget && screen === "reasons" && <Reasons {...forTarget} />}
         {screen === "models" && <Models {...props} home={home} />}
       </main>
-      {exporting && <ExportDialog filter={filter} rows={rows} onClose={() => setExporting(false)} />}
+      {dialog === "export" && <ExportDialog filter={filter} rows={rows} onClose={closeDialog} />}
+      {dialog === "report" && <ReportDialog question={question} onClose={closeDialog} />}
+      {dialog === "passphrase" && <ChangePassphrase encrypted={overview.encrypted} onClose={closeDialog} />}
     </div>
   );
 }

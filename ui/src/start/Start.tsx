@@ -29,7 +29,7 @@ export function Start({ home, job, onNew, onBrowse, onOpen, onSample }: Props) {
         <section className="drop" aria-label="New project">
           <FileSpreadsheet aria-hidden />
           <h2>Drop a file of texts here</h2>
-          <p className="muted">Excel, CSV, a survey export, JSON or plain text</p>
+          <p className="muted">Excel, CSV, a survey export, JSON, or a folder of Word, PDF and text files</p>
           <div className="row">
             <Button look="primary" onClick={onNew}>
               Choose a file…

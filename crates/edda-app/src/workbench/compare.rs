@@ -8,7 +8,7 @@ use serde::Serialize;
 use specta::Type;
 
 use super::Workbench;
-use crate::Choice;
+use crate::{Choice, scattered};
 
 const MOST_LABELS: usize = 1000;
 /// Rows without a label that both classifiers also judge, to show what changes.
@@ -45,7 +45,7 @@ impl Workbench {
         let learned = project.rows_learned_by(&[old, new])?;
         let draw = |only, count| -> Result<Vec<u32>> {
             let unseen = project.all_row_ids(&Filter::only(only))?.into_iter().filter(|id| !learned.contains(id));
-            Ok(unseen.k_smallest_by_key(count, |id| id.wrapping_mul(0x9E37_79B9)).collect())
+            Ok(scattered(unseen, count))
         };
         let rows = project.rows(&[draw(Only::Labelled, MOST_LABELS)?, draw(Only::Unchecked, UNLABELLED)?].concat())?;
         let pairs = rows.iter().map(|row| row.pair.clone()).collect_vec();

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use edda_core::{Result, Verdict};
+use edda_core::statistics::Denominator;
+use edda_core::{Progress, Result, Verdict};
 use edda_store::Filter;
 use edda_tables::{Column, Writer};
 use itertools::Itertools;
 
 use super::Workbench;
 use crate::output::{self, or_empty};
+use crate::totals::{self, Count, Ledger};
 
 impl Workbench {
     /// Writes the rows that pass `filter`, and returns how many there were. `stance` is what the
@@ -47,6 +49,11 @@ impl Workbench {
                 cells.extend(output::explanation_cells(explanation.as_ref()));
                 writer.write(&cells)?;
             }
+        }
+        if writer.is_workbook() {
+            let ledger = Ledger::of_project(&project, filter.target, &[], Count::Submission, &Progress::default())?;
+            let (columns, lines) = totals::summary(&ledger.totals(None, Denominator::All));
+            writer.summarise(&columns, &lines)?;
         }
         writer.finish()?;
         Ok(ids.len() as u32)

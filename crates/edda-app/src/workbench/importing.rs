@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use edda_core::{Progress, Result, fixable, words};
-use edda_store::Project;
+use edda_store::{Passphrase, Project};
 use edda_tables::{Column, Layout, Mapping, Row, Survey, Table};
 use serde::Serialize;
 use specta::Type;
@@ -24,6 +24,9 @@ pub struct Preview {
     pub columns: Vec<Column>,
     /// For each column, the start of its first few filled cells.
     pub examples: Vec<Vec<String>>,
+    /// For each column, the footer that its texts would lose.
+    pub footers: Vec<String>,
+    pub remark: Option<String>,
     /// Edda's guess.
     pub mapping: Mapping,
 }
@@ -37,6 +40,8 @@ impl Workbench {
         });
         Ok(Preview {
             examples: examples.collect(),
+            footers: (0..table.columns.len() as u32).map(|column| table.text_column(column).footer).collect(),
+            remark: table.remark(),
             mapping: table.guess_mapping(),
             layout: table.layout,
             sheets: table.sheets,
@@ -46,18 +51,18 @@ impl Workbench {
 
     /// Reads the whole file, and lists the rows with problems.
     pub fn check(&self, path: &Path, layout: &Layout, mapping: &Mapping) -> Result<Survey> {
-        Table::open(path, layout)?.survey(mapping, true, &Progress::default())
+        Table::open(path, layout)?.preview(mapping)
     }
 
     /// Makes a new project and opens it. An existing file is never replaced.
-    pub fn create(&self, path: &Path) -> Result<()> {
+    pub fn create(&self, path: &Path, passphrase: &Passphrase) -> Result<()> {
         if path.exists() {
             return Err(fixable!(
                 "{} already exists, and Edda does not replace a project. Choose another name, or open it and add the file there.",
                 path.display()
             ));
         }
-        self.switch_to(Some(Project::open_or_create(path)?))
+        self.switch_to(Some(Project::open_or_create(path, passphrase)?))
     }
 
     /// `label_target` is what the labels are about, in a file that has no column of targets.
@@ -81,7 +86,8 @@ impl Workbench {
     /// Opens the sample project, making it the first time.
     pub fn open_sample(&self) -> Result<()> {
         std::fs::create_dir_all(&self.edda.home)?;
-        let project = Project::open_or_create(&self.edda.home.join("Sample consultation.edda"))?;
+        let project =
+            Project::open_or_create(&self.edda.home.join("Sample consultation.edda"), &Passphrase::default())?;
         if project.contents()?.records == 0 {
             let folder = tempfile::tempdir_in(&self.edda.home)?;
             let file = folder.path().join("sample.csv");

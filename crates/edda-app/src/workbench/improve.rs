@@ -13,8 +13,9 @@ use specta::Type;
 use super::{GENERATION, JobKind, PROMPTS, UNFINISHED_IMPROVE, Workbench};
 use crate::augment::{Generator, aim};
 use crate::input::{Case, usable};
+use crate::sample::Reserved;
 use crate::train::Lesson;
-use crate::{Choice, Generation, lock};
+use crate::{Choice, Generation, lock, scattered};
 
 /// One label in this many is held out to test the result, once there are enough to spare.
 const HELD_OUT: u64 = 4;
@@ -161,13 +162,14 @@ fn cases(project: &Project) -> Result<(Vec<Case>, u32)> {
     let spare = labelled.len() >= FEWEST_TO_HOLD_OUT;
     let is_held_out = |row: &Row| spare && seed_from(1, &row.pair.text).is_multiple_of(HELD_OUT);
     let held_out = labelled.iter().filter(|row| is_held_out(row)).count() as u32;
-    // Drawn by a hash, since every n-th row might always be the same target.
-    let drawn = project
-        .all_row_ids(&Filter::default())?
+    let drawn = scattered(project.all_row_ids(&Filter::default())?.into_iter(), MOST_UNLABELLED);
+    let unlabelled = project.rows(&drawn)?.into_iter().filter(|row| row.label().is_none());
+    let reserved = Reserved::of(project)?;
+    let rows = labelled
         .into_iter()
-        .k_smallest_by_key(MOST_UNLABELLED, |id| id.wrapping_mul(0x9E37_79B9));
-    let unlabelled = project.rows(&drawn.sorted().collect_vec())?.into_iter().filter(|row| row.label().is_none());
-    let rows = labelled.into_iter().filter(|row| !is_held_out(row)).chain(unlabelled);
+        .filter(|row| !is_held_out(row))
+        .chain(unlabelled)
+        .filter(|row| !reserved.holds(&row.pair.text));
     Ok((usable(rows.map(|row| Case { row: row.record, label: row.label(), pair: row.pair }).collect()), held_out))
 }
 

@@ -8,13 +8,14 @@ mod preferences;
 mod results;
 mod review;
 mod targets;
+mod totals;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 pub use compare::Comparison;
 use edda_core::{Progress, Result, Status, fixable};
-use edda_store::{ClassifierInfo, Contents, Project};
+use edda_store::{ClassifierInfo, Contents, Deleted, Passphrase, Project};
 pub use edda_tables::{Survey, write_whole};
 pub use importing::Preview;
 pub use improve::{ImprovePlan, ImproveSettings, Prompt};
@@ -24,6 +25,7 @@ pub use results::Detail;
 use serde::Serialize;
 use specta::Type;
 pub use targets::Suggestion;
+pub use totals::Totals;
 
 use crate::classifiers::{self, STARTER};
 use crate::{Choice, Edda, ModelInfo, Precision, analyst, lock};
@@ -48,6 +50,9 @@ pub enum JobKind {
     Suggest,
     Analyse,
     Improve,
+    Report,
+    /// Rewrites the project file.
+    Rewrite,
     Models,
 }
 
@@ -74,6 +79,7 @@ pub struct Home {
 pub struct Overview {
     pub name: String,
     pub path: PathBuf,
+    pub encrypted: bool,
     pub contents: Contents,
     /// The classifier in use.
     pub classifier: String,
@@ -91,7 +97,7 @@ impl Workbench {
 
     pub fn home(&self) -> Result<Home> {
         let (models, llm, preferences) = (self.edda.models(), self.llm(), lock(&self.preferences).clone());
-        let needed = [classifiers::starter_backbone()?, llm.clone(), targets::EMBEDDER.into()];
+        let needed = [classifiers::card(STARTER, None)?.backbone, llm.clone(), crate::reasons::EMBEDDER.into()];
         let is_missing = |name: &String| models.iter().any(|model| model.name == *name && model.installed_mb.is_none());
         let (missing, recent) = (
             needed.into_iter().filter(is_missing).collect(),
@@ -100,8 +106,32 @@ impl Workbench {
         Ok(Home { recent: recent.collect(), missing, models, llm, theme: preferences.theme })
     }
 
-    pub fn open(&self, path: &Path) -> Result<()> {
-        self.switch_to(Some(Project::open(&std::path::absolute(path)?)?))
+    pub fn open(&self, path: &Path, passphrase: &Passphrase) -> Result<()> {
+        self.switch_to(Some(Project::open(&std::path::absolute(path)?, passphrase)?))
+    }
+
+    /// An empty passphrase is none. The current one is asked for, so that a passer-by cannot change it.
+    pub fn change_passphrase(&self, current: &Passphrase, new: &Passphrase) -> Result<()> {
+        let path = self.project()?.path().to_path_buf();
+        self.run(JobKind::Rewrite, |progress| {
+            progress.begin("Rewriting the project", 0);
+            let own = Project::open(&path, current)?;
+            // Requests wait meanwhile, and Windows will not replace a file that is open.
+            let mut open = lock(&self.project);
+            *open = None;
+            let changed = own.change_passphrase(new);
+            *open = Some(Arc::new(Project::open(&path, new).or_else(|_| Project::open(&path, current))?));
+            changed
+        })
+    }
+
+    /// Deletes the responses that these rows belong to.
+    pub fn delete(&self, rows: &[u32]) -> Result<Deleted> {
+        let project = self.project()?;
+        self.run(JobKind::Rewrite, |progress| {
+            progress.begin("Deleting", 0);
+            project.delete_records(&project.records_of(rows)?)
+        })
     }
 
     pub fn close(&self) -> Result<()> {
@@ -124,6 +154,7 @@ impl Workbench {
         Ok(Some(Overview {
             name: project.path().file_stem().unwrap_or_default().to_string_lossy().into(),
             path: project.path().into(),
+            encrypted: project.is_encrypted(),
             contents: project.contents()?,
             classifier: self.choice(&project)?.classifier,
             classifiers: project.classifiers()?,
@@ -145,13 +176,7 @@ impl Workbench {
     }
 
     fn choice(&self, project: &Project) -> Result<Choice> {
-        let classifier = project.setting(CLASSIFIER)?.unwrap_or(STARTER.into());
-        Ok(Choice {
-            classifier,
-            llm: self.llm(),
-            prompts: project.setting(PROMPTS)?.unwrap_or_default(),
-            ..Choice::default()
-        })
+        Ok(Choice { llm: self.llm(), ..choice_of(project)? })
     }
 
     fn running(&self) -> Option<(JobKind, Progress)> {
@@ -191,4 +216,10 @@ impl Workbench {
         let job = self.running().filter(|(kind, _)| *kind != JobKind::Import).map(|(_, progress)| progress);
         job.unwrap_or_default().ahead_of(|| work(&Progress::default()))
     }
+}
+
+/// The classifier and the prompts that a project uses.
+pub fn choice_of(project: &Project) -> Result<Choice> {
+    let classifier = project.setting(CLASSIFIER)?.unwrap_or(STARTER.into());
+    Ok(Choice { classifier, prompts: project.setting(PROMPTS)?.unwrap_or_default(), ..Choice::default() })
 }

@@ -5,6 +5,7 @@ use edda_store::{Filter, Only, Row, Sort, SortBy};
 use itertools::Itertools;
 
 use super::Workbench;
+use crate::sample::Reserved;
 
 /// The queue is drawn from this many of the least sure rows.
 const CANDIDATES: u32 = 200;
@@ -13,13 +14,24 @@ const QUEUE: usize = 25;
 const REPETITION_COST: f32 = 0.6;
 
 impl Workbench {
-    /// Unlabelled rows: the least sure first, but not many that say the same. `seen` are left out.
+    /// Unlabelled rows: the least sure first, but not many that say the same. `seen` are left
+    /// out, and so is the random sample.
     pub fn review_queue(&self, target: Option<u32>, seen: &[u32]) -> Result<Vec<Row>> {
         let (project, filter) = (self.project()?, Filter { target, ..Filter::only(Only::Unchecked) });
         let least_sure = Sort { by: SortBy::Confidence, descending: false };
-        let mut ids = project.row_ids(&filter, least_sure, 0, CANDIDATES + seen.len() as u32)?;
-        ids.retain(|id| !seen.contains(id));
-        let rows = project.rows(&ids)?;
+        let (reserved, mut rows) = (Reserved::of(&project)?, Vec::new());
+        for offset in (0..).step_by(CANDIDATES as usize) {
+            let ids = project.row_ids(&filter, least_sure, offset, CANDIDATES)?;
+            rows.extend(
+                project
+                    .rows(&ids)?
+                    .into_iter()
+                    .filter(|row| !seen.contains(&row.id) && !reserved.holds(&row.pair.text)),
+            );
+            if rows.len() >= CANDIDATES as usize || ids.len() < CANDIDATES as usize {
+                break;
+            }
+        }
         let sureness =
             |row: &Row| row.verdict.as_ref().and_then(|verdict| verdict.probabilities).map_or(1.0, |p| p.confidence());
         let order = varied(&rows.iter().map(|row| (row.pair.text.as_str(), sureness(row))).collect_vec());

@@ -9,8 +9,8 @@ use specta::Type;
 
 use super::{JobKind, Workbench};
 use crate::input::tidy_targets;
+use crate::reasons::EMBEDDER;
 
-pub(super) const EMBEDDER: &str = "minilm";
 const TEXTS_READ: u32 = 48;
 /// The cosine from which two phrases count as the same target.
 const NEAR_SYNONYM: f32 = 0.72;

@@ -10,7 +10,9 @@ const FEWEST_ROWS: usize = 300;
 /// Scales the output layer by the factor under which the true stances are likeliest.
 pub fn calibrate(checkpoint: &mut Checkpoint, outcomes: &[(Stance, Probabilities)]) -> Result<()> {
     let factor = if outcomes.len() < FEWEST_ROWS { return Ok(()) } else { best_factor(outcomes) };
-    for (_, tensor) in checkpoint.tensors.iter_mut().filter(|(name, _)| ["ren.output", "ren.bias"].contains(&name.as_str())) {
+    for (_, tensor) in
+        checkpoint.tensors.iter_mut().filter(|(name, _)| ["ren.output", "ren.bias"].contains(&name.as_str()))
+    {
         *tensor = (&*tensor * factor)?;
     }
     Ok(())

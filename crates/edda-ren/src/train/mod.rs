@@ -157,7 +157,13 @@ fn read(
 }
 
 /// Adds a batch's gradients to the optimizer, and returns its mean loss.
-fn accumulate(ren: &Ren, batch: &[Row], recipe: &Recipe, random: &mut ChaCha8Rng, optimizer: &mut AdamW) -> Result<f32> {
+fn accumulate(
+    ren: &Ren,
+    batch: &[Row],
+    recipe: &Recipe,
+    random: &mut ChaCha8Rng,
+    optimizer: &mut AdamW,
+) -> Result<f32> {
     let inputs = batch.iter().map(|row| Input {
         text: &row.text,
         rationale: row.rationale.as_ref().filter(|_| recipe.attention_only || !random.random_bool(RATIONALE_DROPOUT)),

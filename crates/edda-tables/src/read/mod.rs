@@ -1,6 +1,7 @@
 //! Each kind of file as a plain grid of cells, before anything is known of its header.
 
 mod delimited;
+pub mod documents;
 mod json;
 mod workbook;
 
@@ -13,11 +14,8 @@ use edda_core::{OrFixable, Result, fixable};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::limits;
 use crate::table::Row;
-
-pub const LARGEST_FILE: u64 = 2_000_000_000;
-/// Workbooks and JSON documents are read whole, and take many times their size in memory.
-pub const LARGEST_UNSTREAMED_FILE: u64 = 200_000_000;
 
 pub type Rows<'a> = Box<dyn Iterator<Item = Result<Row>> + 'a>;
 
@@ -25,22 +23,24 @@ pub enum Grid {
     Delimited(delimited::Delimited),
     Workbook(workbook::Workbook),
     Json(json::Json),
+    Documents(documents::Documents),
 }
 
 impl Grid {
     pub fn open(path: &Path, sheet: Option<&str>) -> Result<Self> {
         let found = path.metadata().or_fixable(|cause| unreadable(path, cause))?;
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_workbook = ["xlsx", "xlsm", "xlsb", "xls", "ods"].contains(&extension.as_str());
-        let limit = if is_workbook || extension == "json" { LARGEST_UNSTREAMED_FILE } else { LARGEST_FILE };
-        if !found.is_file() {
-            Err(fixable!("{} is not a file. Give a CSV, TSV, Excel, ODS, JSON, JSONL or text file.", path.display()))
-        } else if found.len() > limit {
+        let extension = extension(path);
+        let is_workbook = ["xlsx", "xlsm", "xls", "ods"].contains(&extension.as_str());
+        let limit = if is_workbook || extension == "json" { limits::UNSTREAMED_FILE } else { limits::FILE };
+        if found.is_dir() || ["docx", "pdf"].contains(&extension.as_str()) {
+            documents::Documents::open(path).map(Self::Documents)
+        } else if !found.is_file() {
             Err(fixable!(
-                "{} is larger than {} MB, the limit for its kind. Split it into smaller files.",
-                path.display(),
-                limit / 1_000_000
+                "{} is not a file. Give a spreadsheet, a JSON or text file, or a folder of documents.",
+                path.display()
             ))
+        } else if found.len() > limit {
+            Err(limits::exceeded(path.display(), format_args!("more than {} MB", limit / 1_000_000)))
         } else if is_workbook {
             workbook::Workbook::open(path, sheet).map(Self::Workbook)
         } else if ["json", "jsonl", "ndjson"].contains(&extension.as_str()) {
@@ -54,13 +54,19 @@ impl Grid {
     pub fn rows(&self) -> Result<Rows<'_>> {
         let rows = match self {
             Self::Delimited(file) => file.rows()?,
-            Self::Workbook(workbook) => workbook.rows(),
+            Self::Workbook(workbook::Workbook { rows, .. }) | Self::Documents(documents::Documents { rows, .. }) => {
+                Box::new(rows.iter().cloned().map(Ok))
+            }
             Self::Json(file) => file.rows()?,
         };
         Ok(Box::new(
             rows.filter(|row| !row.as_ref().is_ok_and(|row| row.cells.iter().all(|cell| cell.trim().is_empty()))),
         ))
     }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 pub fn unreadable(path: &Path, cause: &dyn std::fmt::Display) -> String {
@@ -78,7 +84,9 @@ impl TextFile {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         // The detector is slow, and learns nothing from ASCII, so it gets a megabyte of the other lines.
         let (mut line, mut fed) = (Vec::new(), 0);
-        while fed < 1 << 20 && file.read_until(b'\n', &mut line).or_fixable(|cause| unreadable(path, cause))? > 0 {
+        while fed < 1 << 20
+            && (&mut file).take(1 << 16).read_until(b'\n', &mut line).or_fixable(|cause| unreadable(path, cause))? > 0
+        {
             if !line.is_ascii() {
                 detector.feed(&line, false);
                 fed += line.len();
