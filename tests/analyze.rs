@@ -88,3 +88,25 @@ fn evaluation_counts_every_row_where_it_belongs() {
     assert!(scores["unlabelled"] == 1 && scores["without_stance"] == 1 && scores["against"]["recall"] == 0.5);
     assert!(desk.ok(command).lines().any(|line| line.contains("SemEval") && line.ends_with("66.7")));
 }
+
+#[test]
+fn standard_input_is_answered_line_by_line_as_a_file_would_be() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+
+    let desk = Desk::new();
+    let lines = ["We love the parking.", "N/A", "I hate the parking."]
+        .map(|text| format!("{{\"id\":12345678901234567890123,\"post\":{{\"body\":\"{text}\"}}}}\n"));
+    desk.write("in.jsonl", lines.concat());
+    desk.ok("analyze in.jsonl -t parking --model tiny.safetensors -o out.jsonl");
+    let mut command = desk.command("analyze - -t parking --model tiny.safetensors");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    for (line, expected) in lines.iter().zip(desk.read("out.jsonl").lines()) {
+        child.stdin.as_ref().unwrap().write_all(line.as_bytes()).unwrap();
+        assert_eq!(answers.next().unwrap().unwrap(), expected.unwrap());
+    }
+    child.stdin.take().unwrap().write_all(b"{\"text\": \n").unwrap();
+    let ended = child.wait_with_output().unwrap();
+    assert!(ended.status.code() == Some(2) && String::from_utf8_lossy(&ended.stderr).contains("line 4"));
+}

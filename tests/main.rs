@@ -11,6 +11,7 @@ mod limits;
 mod llm;
 mod models;
 mod privacy;
+mod servers;
 mod support;
 mod totals;
 mod window;

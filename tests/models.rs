@@ -1,4 +1,4 @@
-use crate::support::{Desk, test_gguf};
+use crate::support::{Desk, LLM, test_gguf};
 
 #[test]
 fn a_broken_model_is_refused_when_added_when_used_and_when_verified() {
@@ -41,4 +41,18 @@ fn another_computers_models_folder_adds_what_is_missing() {
     desk.ok(&format!("models add '{}'", other.path("home/models/tiny").display()));
     desk.ok(&format!("models add '{}'", other.path("home/models").display()));
     assert_eq!(desk.ok("models list"), other.ok("models list"));
+}
+
+#[test]
+fn a_bundle_sets_up_another_computer_and_a_damaged_one_is_refused() {
+    let (connected, apart) = (Desk::new(), Desk::bare());
+    connected.ok(&format!("models bundle tiny {LLM} -o '{}'", apart.path("stick").display()));
+    let whole = apart.read("stick/tiny/model.safetensors");
+    apart.write("stick/tiny/model.safetensors", [&whole[..whole.len() - 1], &[!whole[whole.len() - 1]]].concat());
+    apart.refuses("models add stick", &["does not match its checksums"]);
+    apart.write("stick/tiny/model.safetensors", whole);
+    apart.ok("models add stick");
+    let examined = apart.ok(&format!("doctor --llm {LLM}"));
+    assert!(examined.contains(&format!("{LLM}, tiny")) && examined.matches("Works").count() == 2, "{examined}");
+    assert!(examined.contains("edda models get deberta-v3-base"));
 }

@@ -68,9 +68,11 @@ fn a_labelled_column_corrects_a_biased_count_by_group_over_time_and_with_weights
             && !holds(&all["shares"]["favor"], all["uncorrected"]["favor"].as_f64().unwrap())
     );
     assert!(
-        ["has to assume", "--weight-column", "more labels"]
-            .iter()
-            .all(|notice| notices(&desk, command).contains(notice))
+        ["has to assume", "--weight-column", "more labels"].iter().all(|notice| notices(
+            &desk,
+            &format!("{command} --margin 0.02")
+        )
+        .contains(notice))
     );
     assert!(holds(&json(&desk, &format!("{command} --weight-column weight"))[0]["shares"]["favor"], 0.6));
 
@@ -153,7 +155,7 @@ fn a_project_reports_corrected_shares_with_no_small_group_no_markup_and_no_quote
         assert!(bare.contains(expected), "{expected}");
     }
     assert!(!bare.contains("as we all do") && quoted.contains("as we all do") && quoted.contains("&lt;i&gt;"));
-    assert!(["Lighthouse", "<script", "<i>", "http"].iter().all(|absent| !quoted.contains(absent)));
+    assert!(["Lighthouse", "<script", "<i>", "://"].iter().all(|absent| !quoted.contains(absent)));
     let summary = edda_app::Layout { sheet: Some("Summary".into()), header_row: None };
     let summary = Workbench::new().unwrap().preview(&desk.path("out.xlsx"), &summary).unwrap();
     assert!(summary.examples[1] == ["favor", "against", "neutral"] && summary.examples[8][0].contains("uncorrected"));

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ARGUMENTS = 5000
-RATIONALE_ROWS = 480
+RATIONALE_ROWS = 240
 SEMEVAL = {
     "Atheism": "atheism",
     "Hillary Clinton": "hc",

@@ -276,6 +276,12 @@ pub fn remove_model(bench: Bench<'_>, name: String) -> Result<()> {
 
 #[command(async)]
 #[specta]
+pub fn use_servers(bench: Bench<'_>, servers: Vec<String>) -> Result<()> {
+    block_in_place(|| bench.use_servers(servers))
+}
+
+#[command(async)]
+#[specta]
 pub fn use_llm(bench: Bench<'_>, name: String) {
     block_in_place(|| bench.use_llm(&name));
 }

@@ -116,6 +116,19 @@ pub fn add_models(window: Window, bench: Bench<'_>, folder: bool) -> Result<Opti
     })
 }
 
+/// Copies every installed model to a folder, and returns their names.
+#[command(async)]
+#[specta]
+pub fn bundle_models(window: Window, bench: Bench<'_>) -> Result<Option<Vec<String>>> {
+    block_in_place(|| {
+        let folder = chosen(dialog(&window, "Choose where to put the models").blocking_pick_folder());
+        let bundle = |folder: PathBuf| {
+            bench.run(JobKind::Models, |progress| bench.edda.bundle_models(&[], &folder.join("Edda models"), progress))
+        };
+        folder.map(bundle).transpose()
+    })
+}
+
 /// Returns where it was saved.
 #[command(async)]
 #[specta]

@@ -86,6 +86,7 @@ fn api() -> Builder<tauri::Wry> {
         verify_model,
         remove_model,
         use_llm,
+        use_servers,
         change_passphrase,
         delete_row,
         delete_rows,
@@ -107,6 +108,7 @@ fn api() -> Builder<tauri::Wry> {
         dialogs::export_rows,
         dialogs::save_chart,
         dialogs::add_models,
+        dialogs::bundle_models,
         dialogs::export_classifier,
         dialogs::import_classifier,
     ];

@@ -58,15 +58,26 @@ fn an_analyst_imports_analyses_corrects_improves_samples_reports_and_reopens() {
     window.see_in(".count", "3 of 52");
     assert_eq!(desk.files_with(MARKER), ["out.csv", "week 1.csv", "week 2.csv"]);
     decrypt_and_delete(&window, &desk);
+    let trace = String::from_utf8(desk.read("trace")).unwrap();
+    use_a_server(&window);
     drop(window);
     assert!(desk.files_with("battery").is_empty() && !desk.files_with("example.org").contains(&"survey.edda".into()));
     // The driver itself talks to the page over this computer's loopback address.
-    let trace = String::from_utf8(desk.read("trace")).unwrap();
     let mut reached = trace.lines().filter(|line| line.contains("sa_family=AF_INET"));
     assert!(
         trace.contains("--llm-worker") && reached.all(|line| line.contains("bind(") && line.contains("127.0.0.1")),
         "{trace}"
     );
+}
+
+fn use_a_server(window: &Window) {
+    let (address, _) = crate::servers::stand_in(|_| 200);
+    window.click("Models");
+    window.click("Run the writer on");
+    window.fill("Addresses, with spaces between them", &address);
+    window.click("Send texts there");
+    window.see_in("aside", &format!("Texts are sent to {address}"));
+    window.assert_accessible();
 }
 
 fn unlock(window: &Window) {

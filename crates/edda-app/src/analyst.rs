@@ -40,6 +40,8 @@ pub enum Engine {
 pub struct Choice {
     pub classifier: String,
     pub llm: String,
+    /// Replicas that run the LLM in place of this computer. Texts are sent to them.
+    pub servers: Vec<String>,
     pub engine: Engine,
     pub precision: Precision,
     pub prompts: Replacements,
@@ -48,7 +50,14 @@ pub struct Choice {
 impl Default for Choice {
     fn default() -> Self {
         let (classifier, llm) = (crate::STARTER.into(), DEFAULT_LLM.into());
-        Self { classifier, llm, engine: Engine::Fast, precision: Precision::Int8, prompts: Replacements::new() }
+        Self {
+            classifier,
+            llm,
+            servers: Vec::new(),
+            engine: Engine::Fast,
+            precision: Precision::Int8,
+            prompts: Replacements::new(),
+        }
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use edda_core::statistics::{Standing, Tally};
-use edda_core::{Progress, Result, Stance};
-use edda_tables::{Column, Writer};
+use edda_core::{Progress, Result, Stance, Verdict};
+use edda_tables::Writer;
 use itertools::{Itertools, izip};
 
 use crate::import::{ask_too, import};
@@ -29,9 +29,18 @@ pub struct Analysis {
     pub without_stance: u32,
 }
 
+impl Analysis {
+    pub(crate) fn count(&mut self, verdict: &Verdict) {
+        *verdict.stance().map_or(&mut self.without_stance, |stance: Stance| &mut self.stances[stance as usize]) += 1;
+    }
+}
+
 impl Edda {
     pub fn analyze(&self, request: &Analyze, progress: &Progress) -> Result<Analysis> {
         let Analyze { input, choice, explain, .. } = request;
+        if input.path.as_os_str() == "-" {
+            return self.analyze_stream(request, progress);
+        }
         let source = input.open(Labels::Ignored, progress)?;
         let destination = Destination::open(self, request.project.as_deref())?;
         if let Some(path) = &request.output {
@@ -44,9 +53,7 @@ impl Edda {
         let analyst = self.analyst(choice, *explain, destination.existing.as_ref())?;
 
         let adds_target = !source.targets.is_empty();
-        let mut added = Vec::from_iter(adds_target.then(|| Column::text("target")));
-        added.extend(output::verdict_columns());
-        added.extend(output::explanation_columns().into_iter().filter(|_| *explain));
+        let added = output::added_columns(adds_target, *explain);
         let mut writer =
             Writer::create(request.output.as_deref(), output::beside(source.table.columns.clone(), added), false)?;
         writer.expect(source.pair_count() as u64, source.survey.longest_cell)?;
@@ -81,13 +88,13 @@ impl Edda {
                 if let Some(probabilities) = verdict.probabilities.filter(|_| writer.is_workbook()) {
                     tallies.entry(pair.target.clone()).or_default().add(probabilities, 1.0, Standing::Covered);
                 }
-                cells.extend(adds_target.then_some(pair.target));
-                cells.extend(output::verdict_cells(&verdict));
-                cells.extend(output::explanation_cells(explanation.as_ref()).into_iter().filter(|_| *explain));
+                cells.extend(output::added_cells(
+                    adds_target.then_some(pair.target),
+                    &verdict,
+                    explain.then_some(explanation),
+                ));
                 writer.write(&cells)?;
-                *verdict
-                    .stance()
-                    .map_or(&mut analysis.without_stance, |stance: Stance| &mut analysis.stances[stance as usize]) += 1;
+                analysis.count(&verdict);
             }
             writer.flush()?;
         }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use edda_augment::Prompted;
 use edda_augment::prompts::{self, Prompts, Replacements, Step};
-use edda_core::{OrFixable, Result, fixable};
-use edda_llm::LocalLlm;
+use edda_core::{OrFixable, Progress, Result, fixable};
+use edda_llm::{Llm, LocalLlm, ServerLlm};
 use edda_models::{Installed, Kind};
 use edda_store::Origin;
 use serde_json::json;
@@ -16,7 +16,7 @@ use crate::{Choice, Edda, lock};
 pub(crate) const DEFAULT_LLM: &str = "smollm2-1.7b";
 
 pub(crate) struct Writer {
-    llm: Arc<LocalLlm>,
+    llm: Arc<dyn Llm>,
     prompts: Prompts,
     hash: String,
 }
@@ -34,7 +34,17 @@ impl Writer {
 
 impl Edda {
     pub(crate) fn writer(&self, choice: &Choice) -> Result<Writer> {
-        let (prompts, model) = (Prompts::new(&choice.prompts)?, self.shelf.find(&choice.llm, Kind::Llm)?);
+        let prompts = Prompts::new(&choice.prompts)?;
+        if !choice.servers.is_empty() {
+            let llm = ServerLlm::connect(
+                &choice.servers,
+                &choice.llm,
+                std::env::var("EDDA_LLM_KEY").ok(),
+                &Progress::default(),
+            )?;
+            return Ok(Writer { hash: llm.identity(), llm: Arc::new(llm), prompts });
+        }
+        let model = self.shelf.find(&choice.llm, Kind::Llm)?;
         Ok(Writer { llm: self.llm(&model)?, prompts, hash: model.hash().into() })
     }
 

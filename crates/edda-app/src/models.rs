@@ -65,7 +65,6 @@ impl Edda {
         listed.chain(added).collect()
     }
 
-    /// The one use case that opens a socket.
     pub fn fetch_model(&self, name: &str, progress: &Progress) -> Result<()> {
         self.shelf.get(name, progress).map(drop)
     }
@@ -112,12 +111,25 @@ impl Edda {
 
     /// Checks one installed model, or all, against the checksums from its installation. Returns their names.
     pub fn verify_models(&self, name: Option<&str>, progress: &Progress) -> Result<Vec<String>> {
+        self.installed(name.as_slice())?.into_iter().map(|model| model.verify(progress).map(|()| model.name)).collect()
+    }
+
+    /// Writes these models, or all, to a folder from which [`Self::add_models`] takes them on another computer.
+    pub fn bundle_models(&self, names: &[&str], to: &Path, progress: &Progress) -> Result<Vec<String>> {
+        let models = Some(self.installed(names)?).filter(|models| !models.is_empty());
+        let models =
+            models.ok_or_else(|| edda_core::fixable!("No model is installed, so there is nothing to bundle."))?;
+        models.into_iter().map(|model| model.copy_into(to, progress).map(|()| model.name)).collect()
+    }
+
+    /// With no names, all.
+    fn installed(&self, names: &[&str]) -> Result<Vec<Installed>> {
         let mut models = self.shelf.installed();
-        models.retain(|model| name.is_none_or(|name| model.name == name));
-        if let (Some(name), []) = (name, models.as_slice()) {
-            return Err(edda_core::fixable!("No model named \"{name}\" is installed. See `edda models list`."));
+        models.retain(|model| names.is_empty() || names.contains(&model.name.as_str()));
+        match names.iter().find(|name| models.iter().all(|model| model.name != **name)) {
+            Some(name) => Err(edda_core::fixable!("No model named \"{name}\" is installed. See `edda models list`.")),
+            None => Ok(models),
         }
-        models.into_iter().map(|model| model.verify(progress).map(|()| model.name)).collect()
     }
 
     pub fn remove_model(&self, name: &str) -> Result<()> {

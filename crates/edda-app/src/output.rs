@@ -28,6 +28,22 @@ pub(crate) fn explanation_cells(explanation: Option<&Explanation>) -> Vec<String
     ]
 }
 
+/// What `analyze` puts after the input's columns.
+pub(crate) fn added_columns(target: bool, explanation: bool) -> Vec<Column> {
+    let explanation = explanation_columns().into_iter().filter(|_| explanation);
+    target.then(|| Column::text("target")).into_iter().chain(verdict_columns()).chain(explanation).collect()
+}
+
+/// `explanation` is `None` if none was asked for.
+pub(crate) fn added_cells(
+    target: Option<String>,
+    verdict: &Verdict,
+    explanation: Option<Option<Explanation>>,
+) -> Vec<String> {
+    let explanation = explanation.into_iter().flat_map(|found| explanation_cells(found.as_ref()));
+    target.into_iter().chain(verdict_cells(verdict)).chain(explanation).collect()
+}
+
 pub(crate) fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }

@@ -23,6 +23,8 @@ const MOST_DEV_ROWS: usize = 500;
 pub struct Train {
     pub input: Input,
     pub dev: Option<PathBuf>,
+    /// Rows that `augment`, or another method, wrote earlier.
+    pub generated: Option<PathBuf>,
     pub project: PathBuf,
     pub name: String,
     /// Its classifier is the one to start from, and may be a published encoder.
@@ -45,6 +47,8 @@ pub(crate) struct Lesson<'a> {
     pub cases: &'a [Case],
     pub dev: &'a [Case],
     pub generation: Option<u32>,
+    /// Generated rows from outside the project.
+    pub brought: &'a [Case],
     /// Writes blind rationales, if REN's attention is to be trained.
     pub rationales: Option<&'a Writer>,
     pub recipe: &'a Recipe,
@@ -55,7 +59,8 @@ impl Edda {
         let Train { input, name, choice, generation, recipe, .. } = request;
         check_name(name)?;
         let augments = generation.count > 0;
-        let source = input.open(if augments { Labels::Optional } else { Labels::Required }, progress)?;
+        let needs_labels = !augments && request.generated.is_none();
+        let source = input.open(if needs_labels { Labels::Required } else { Labels::Optional }, progress)?;
         if source.table.find(crate::sample::CHANCE).is_ok() {
             return Err(fixable!(
                 "{} is a random sample, and a classifier that learned from it could no longer be checked by it. Label other rows.",
@@ -64,7 +69,7 @@ impl Edda {
         }
         let (mut cases, destination) = (usable(source.cases()?), Destination::open(self, Some(&request.project))?);
         destination.keep_sample_apart(&mut cases, progress)?;
-        if !cases.iter().any(|case| augments || case.label.is_some()) {
+        if !cases.iter().any(|case| !needs_labels || case.label.is_some()) {
             return Err(fixable!(
                 "{} has no labelled text to learn from. Fill in its labels, or generate rows with --augment.",
                 input.path.display()
@@ -78,6 +83,12 @@ impl Edda {
             ),
             None => set_dev_aside(&mut cases),
         };
+
+        let brought =
+            request.generated.as_ref().map(|path| Input { path: path.clone(), keep_footer: true, ..Input::default() });
+        let brought = usable(
+            brought.map(|input| input.open(Labels::Required, progress)?.cases()).transpose()?.unwrap_or_default(),
+        );
 
         progress.begin("Loading the models", 0);
         let base = self.base(&choice.classifier, destination.existing.as_ref())?;
@@ -96,6 +107,7 @@ impl Edda {
                 data_hash(&dev),
                 request.rationales
             ),
+            data_hash(&brought),
             json!(writer.as_ref().map(|writer| writer.origin(&Step::ALL))).to_string(),
         ]);
         if let Some(earlier) =
@@ -124,6 +136,7 @@ impl Edda {
             cases: &cases,
             dev: &dev,
             generation: id,
+            brought: &brought,
             rationales,
             recipe,
         };
@@ -151,12 +164,11 @@ impl Lesson<'_> {
         };
         let (mut examples, mut dev) = (labelled(self.cases), labelled(self.dev));
         let generated = self.generation.map(|id| kept(project, id)).transpose()?.unwrap_or_default();
+        let generated =
+            generated.into_iter().map(|row| Example { pair: row.pair, label: row.stance.into(), rationale: None });
+        let generated = generated.chain(labelled(self.brought)).collect_vec();
         let counts = (examples.len() as u32, generated.len() as u32);
-        examples.extend(generated.into_iter().map(|row| Example {
-            pair: row.pair,
-            label: row.stance.into(),
-            rationale: None,
-        }));
+        examples.extend(generated);
         if examples.is_empty() {
             return Err(fixable!(
                 "There is nothing to learn from: no label, and no generated row was kept. Label some rows, or choose a larger LLM."

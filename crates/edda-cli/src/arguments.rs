@@ -21,7 +21,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Give each text a stance toward each target
+    /// Give each text a stance toward each target. With - for FILE, from JSONL on standard input to standard output
     #[command(alias = "analyse")]
     Analyze {
         #[command(flatten)]
@@ -82,6 +82,9 @@ pub enum Command {
         /// Also learn from this many generated rows
         #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=1_000_000))]
         augment: u32,
+        /// Also learn from the rows in this file, which augment or another method wrote
+        #[arg(long, value_name = "FILE")]
+        generated: Option<PathBuf>,
         /// Also learn to read the LLM's rationales, for --engine ren
         #[arg(long)]
         rationales: bool,
@@ -154,9 +157,8 @@ pub enum Command {
         /// The classifier that finds the passages [default: the project's]
         #[arg(long, value_name = "NAME")]
         model: Option<String>,
-        /// The LLM that names the reasons
-        #[arg(long, value_name = "NAME", default_value_t = edda_app::Choice::default().llm)]
-        llm: String,
+        #[command(flatten)]
+        llm: LlmArguments,
         /// An .html file
         #[arg(long, short, value_name = "OUT")]
         output: PathBuf,
@@ -190,6 +192,14 @@ pub enum Command {
         #[arg(long)]
         remove: bool,
     },
+    /// Show this computer's devices and models, and test that each part works
+    Doctor {
+        /// The classifier to test
+        #[arg(long, value_name = "NAME", default_value = STARTER)]
+        model: String,
+        #[command(flatten)]
+        llm: LlmArguments,
+    },
     /// Print a script that completes edda's commands in a shell
     Completions { shell: clap_complete::Shell },
     /// List, fetch, add, verify and remove models
@@ -204,7 +214,7 @@ pub enum Command {
 pub enum Models {
     /// Show the catalog and what is installed
     List,
-    /// Download catalog models. This is Edda's only use of the network
+    /// Download catalog models
     Get {
         #[arg(required = true, value_name = "NAME")]
         names: Vec<String>,
@@ -215,6 +225,14 @@ pub enum Models {
         /// What to call it [default: its catalog name, or that of its file]
         #[arg(long)]
         name: Option<String>,
+    },
+    /// Copy installed models to a folder, for `models add` on a computer with no network
+    Bundle {
+        /// [default: all]
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+        #[arg(long, short, value_name = "FOLDER")]
+        output: PathBuf,
     },
     /// Check one installed model, or all, against its checksums
     Verify { name: Option<String> },

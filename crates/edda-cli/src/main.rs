@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use arguments::{Arguments, Classifiers, Command, Models};
 use clap::{CommandFactory, Parser};
 use edda_app::totals::Question;
-use edda_app::{Analyze, Augment, Choice, Edda, Evaluate, NamedColumns, Report, Sample, Train, workbench};
+use edda_app::{Analyze, Augment, Edda, Evaluate, NamedColumns, Report, Sample, Train, workbench};
 use edda_core::{Error, Result, fixable};
 use terminal::Terminal;
 
@@ -65,10 +65,23 @@ fn perform(edda: &Edda, command: &Command, terminal: &Terminal) -> Result<()> {
             };
             print::generation(&terminal.watch(|progress| edda.augment(&request, progress))?);
         }
-        Command::Train { input, label_column, project, name, dev, base, augment, rationales, recipe, generation } => {
+        Command::Train {
+            input,
+            label_column,
+            project,
+            name,
+            dev,
+            base,
+            augment,
+            generated,
+            rationales,
+            recipe,
+            generation,
+        } => {
             let request = Train {
                 input: input.to_input(label_column.clone()),
                 dev: dev.clone(),
+                generated: generated.clone(),
                 project: project.clone(),
                 name: name.clone(),
                 choice: generation.llm.to_choice(base)?,
@@ -111,7 +124,8 @@ fn perform(edda: &Edda, command: &Command, terminal: &Terminal) -> Result<()> {
         Command::Report { project, quotes, no_reasons, counting, model, llm, output } => {
             let project = edda.project(project)?;
             let own = workbench::choice_of(&project)?;
-            let choice = Choice { classifier: model.clone().unwrap_or(own.classifier), llm: llm.clone(), ..own };
+            let mut choice = llm.to_choice(model.as_ref().unwrap_or(&own.classifier))?;
+            choice.prompts = own.prompts.into_iter().chain(choice.prompts).collect();
             let question = Question {
                 denominator: counting.to_denominator(),
                 count: counting.to_counting().in_project(&project)?,
@@ -133,6 +147,22 @@ fn perform(edda: &Edda, command: &Command, terminal: &Terminal) -> Result<()> {
                 ));
             }
             edda.project(project)?.change_passphrase(&new.to_string_lossy().into_owned().into())?;
+        }
+        Command::Doctor { model, llm } => {
+            let choice = llm.to_choice(model)?;
+            print::out(&print::computer(edda, &edda.device()?));
+            let outcomes = terminal.watch(|progress| Ok(edda.self_test(&choice, progress)))?;
+            print::out(&print::self_test(&outcomes));
+            if outcomes.iter().any(|(_, outcome)| !matches!(outcome, Ok(()) | Err(Error::MissingModel(_)))) {
+                return Err(fixable!("The self-test failed."));
+            }
+        }
+        Command::Models(Models::Bundle { names, output }) => {
+            let names: Vec<_> = names.iter().map(String::as_str).collect();
+            eprintln!(
+                "Bundled {}.",
+                terminal.watch(|progress| edda.bundle_models(&names, output, progress))?.join(", ")
+            );
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();

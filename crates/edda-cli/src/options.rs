@@ -107,6 +107,9 @@ pub struct LlmArguments {
     /// The LLM, among the models
     #[arg(long, value_name = "NAME", default_value_t = Choice::default().llm)]
     llm: String,
+    /// Send the LLM's work, texts included, to your own llama-server or vLLM. Repeat it for replicas
+    #[arg(long, value_name = "URL")]
+    llm_server: Vec<String>,
     /// compact, paper, or a folder of your own prompts
     #[arg(long, value_name = "SET", default_value = "compact")]
     prompts: String,
@@ -117,6 +120,7 @@ impl LlmArguments {
         Ok(Choice {
             classifier: classifier.into(),
             llm: self.llm.clone(),
+            servers: self.llm_server.clone(),
             prompts: edda_app::read_prompts(&self.prompts)?,
             ..Choice::default()
         })

@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use edda_app::store::{ClassifierInfo, Deleted};
-use edda_app::{Analysis, Evaluation, GenerationSummary, ModelInfo, Sampled, TrainSummary};
-use edda_core::{Result, Stance};
+use edda_app::{Analysis, Device, Edda, Evaluation, GenerationSummary, ModelInfo, Sampled, TrainSummary};
+use edda_core::{Error, Result, Stance};
 use serde::Serialize;
 
 /// Unlike `print!`, does not panic when the reader has gone.
@@ -93,6 +93,31 @@ pub fn confusion(matrix: &[[u32; 3]; 3], corner: &str) -> String {
         format!("{stance:<16}{favor:>8}{against:>8}{neutral:>8}\n")
     };
     format!("\n{corner:<16}   favor against neutral\n{}", Stance::ALL.iter().zip(matrix).map(line).collect::<String>())
+}
+
+pub fn computer(edda: &Edda, Device { computer, gpu, reason }: &Device) -> String {
+    let installed: Vec<_> =
+        edda.models().into_iter().filter(|model| model.installed_mb.is_some()).map(|model| model.name).collect();
+    let facts = [
+        ("Edda", format!("{} on {} {}", env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH)),
+        ("Processor", format!("{} cores, with {}", computer.cores, edda_app::processor_features().join(", "))),
+        ("Memory", format!("{} GB", computer.memory_gb)),
+        ("GPU", gpu.clone().unwrap_or(format!("None. {}", reason.as_deref().unwrap_or_default()))),
+        ("Data folder", edda.home().display().to_string()),
+        ("Models", if installed.is_empty() { "None".into() } else { installed.join(", ") }),
+    ];
+    facts.map(|(name, fact)| format!("{name:<20}{fact}\n")).concat() + "\n"
+}
+
+pub fn self_test(outcomes: &[(&str, Result<()>)]) -> String {
+    let line = |(name, outcome): &(&str, Result<()>)| match outcome {
+        Ok(()) => format!("{name:<20}Works\n"),
+        Err(Error::MissingModel(model)) => {
+            format!("{name:<20}Not tested. Fetch its model with `edda models get {model}`.\n")
+        }
+        Err(error) => format!("{name:<20}FAILED. {error}\n"),
+    };
+    outcomes.iter().map(line).collect()
 }
 
 pub fn models(models: &[ModelInfo]) -> String {

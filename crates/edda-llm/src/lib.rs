@@ -1,12 +1,14 @@
-//! What Edda asks of an LLM, and the llama.cpp process that answers.
+//! What Edda asks of an LLM, and what answers: a llama.cpp process, or the organisation's own servers.
 
 mod local;
 mod protocol;
+mod server;
 pub mod worker;
 
 use edda_core::{Progress, Result};
 pub use local::LocalLlm;
 use serde::{Deserialize, Serialize};
+pub use server::ServerLlm;
 
 pub trait Llm: Send + Sync {
     /// An outcome for each request, in order. Requests that begin alike share the work for what

@@ -96,7 +96,7 @@ impl Worker {
     fn start(program: &Path, gguf: &Path) -> Result<Arc<Self>> {
         let mut command = Command::new(program);
         command.arg(WORKER_ARGUMENT).arg(gguf).env("GGML_NO_BACKTRACE", "1").env_remove("GGML_BACKEND_PATH");
-        command.env_remove("EDDA_PASSPHRASE").env_remove("EDDA_NEW_PASSPHRASE");
+        command.env_remove("EDDA_PASSPHRASE").env_remove("EDDA_NEW_PASSPHRASE").env_remove("EDDA_LLM_KEY");
         // What llama.cpp prints as it fails can quote a prompt.
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let mut output = BufReader::new(child.stdout.take().expect("it was piped"));

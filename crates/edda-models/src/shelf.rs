@@ -63,6 +63,25 @@ impl Installed {
         Ok(())
     }
 
+    /// Copies the model into a folder of its name in `bundle`, and checks the copy.
+    pub fn copy_into(&self, bundle: &Path, progress: &Progress) -> Result<()> {
+        let failed = |cause: &dyn std::fmt::Display| {
+            format!("Cannot write {} to {}: {cause}. Choose an empty folder with room.", self.name, bundle.display())
+        };
+        self.verify(progress)?;
+        progress.begin(format!("Copying {}", self.name), 0);
+        let staging = fs::create_dir_all(bundle).and_then(|()| tempfile::tempdir_in(bundle)).or_fixable(failed)?;
+        let copy = Self { folder: staging.path().join(&self.name), ..self.clone() };
+        fs::create_dir(&copy.folder).or_fixable(failed)?;
+        for file in self.files.keys().map(String::as_str).chain([MANIFEST]) {
+            fs::copy(self.folder.join(file), copy.folder.join(file)).or_fixable(failed)?;
+        }
+        copy.verify(progress).map_err(|error| {
+            if error == Error::Cancelled { error } else { Error::Fixable(failed(&"the copy differs")) }
+        })?;
+        fs::rename(&copy.folder, bundle.join(&self.name)).or_fixable(failed)
+    }
+
     fn damaged(&self, file: &str) -> Error {
         fixable!(
             "{file} of the model {0} is damaged. Remove it (`edda models remove {0}`), then fetch or add it again.",
@@ -146,6 +165,8 @@ impl Shelf {
 
     /// Installs a GGUF file, or a folder with an encoder, a GGUF or a LLaMA in safetensors.
     pub fn add(&self, source: &Path, name: &str, progress: &Progress) -> Result<Installed> {
+        let bundled =
+            fs::read(source.join(MANIFEST)).ok().and_then(|bytes| serde_json::from_slice::<Installed>(&bytes).ok());
         let source = &if source.join(GGUF).exists() { source.join(GGUF) } else { source.into() };
         fs::metadata(source).or_fixable(|cause| unopenable(source, cause))?;
         let place = self.place(name)?;
@@ -179,6 +200,12 @@ impl Shelf {
             Ok((file.to_string(), (checksum.bytes, checksum.sha256())))
         });
         let installed = Installed { name: name.into(), folder: place, kind, files: files.collect::<Result<_>>()? };
+        if bundled.is_some_and(|bundled| bundled.files != installed.files) {
+            return Err(fixable!(
+                "{} does not match its checksums, so it was not added. Copy the bundle again.",
+                source.display()
+            ));
+        }
         fs::write(staging.path().join(MANIFEST), serde_json::to_vec_pretty(&installed)?)?;
         fs::rename(staging.path(), &installed.folder)?;
         Ok(installed)

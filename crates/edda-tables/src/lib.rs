@@ -9,6 +9,7 @@ mod mapping;
 mod names;
 mod read;
 mod records;
+mod stream;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -17,5 +18,6 @@ mod write;
 pub use dates::{Order as DateOrder, parse as parse_date};
 pub use mapping::{Mapping, NamedColumns, TextColumn};
 pub use records::{Answer, Problem, Record, Survey, parse_weight};
+pub use stream::StreamedRow;
 pub use table::{Column, Layout, Row, Table};
-pub use write::{Writer, write_whole};
+pub use write::{Writer, json_line, write_whole};

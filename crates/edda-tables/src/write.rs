@@ -88,17 +88,7 @@ impl Writer {
     fn put(&mut self, cells: &[String]) -> Result<()> {
         match &mut self.sink {
             Sink::Delimited(writer) => writer.write_record(cells.iter().map(|cell| guard(cell).into_owned()))?,
-            Sink::Jsonl(output) => {
-                let fields = self.columns.iter().zip(cells).map(|(column, cell)| {
-                    let value = match serde_json::from_str::<&RawValue>(cell) {
-                        Ok(literal) if column.literal => literal.to_string(),
-                        Err(_) if column.literal && cell.is_empty() => "null".into(),
-                        _ => Value::from(cell.as_str()).to_string(),
-                    };
-                    format!("{}:{value}", Value::from(column.name.as_str()))
-                });
-                writeln!(output, "{{{}}}", fields.format(","))?;
-            }
+            Sink::Jsonl(output) => writeln!(output, "{}", json_line(&self.columns, cells))?,
             Sink::Xlsx(book) => put_in_sheet(book.worksheet_from_index(0)?, self.rows, &self.columns, cells)?,
         }
         Ok(())
@@ -141,6 +131,18 @@ impl Writer {
     fn failure(&self, cause: &dyn Display) -> String {
         unwritable(self.file.as_ref().map_or(Path::new("the output"), |(_, path)| path), cause)
     }
+}
+
+pub fn json_line(columns: &[Column], cells: &[String]) -> String {
+    let fields = columns.iter().zip(cells).map(|(column, cell)| {
+        let value = match serde_json::from_str::<&RawValue>(cell) {
+            Ok(literal) if column.literal => literal.to_string(),
+            Err(_) if column.literal && cell.is_empty() => "null".into(),
+            _ => Value::from(cell.as_str()).to_string(),
+        };
+        format!("{}:{value}", Value::from(column.name.as_str()))
+    });
+    format!("{{{}}}", fields.format(","))
 }
 
 fn put_in_sheet(sheet: &mut Worksheet, row: u32, columns: &[Column], cells: &[String]) -> Result<()> {

@@ -10,7 +10,7 @@ export const commands = {
 	home: () => __TAURI_INVOKE<Home>("home"),
 	setTheme: (theme: Theme) => __TAURI_INVOKE<void>("set_theme", { theme }),
 	overview: () => __TAURI_INVOKE<Overview | null>("overview"),
-	openProject: (path: string) => __TAURI_INVOKE<null>("open_project", { path }),
+	openProject: (path: string, passphrase: string) => __TAURI_INVOKE<null>("open_project", { path, passphrase }),
 	openSample: () => __TAURI_INVOKE<null>("open_sample"),
 	closeProject: () => __TAURI_INVOKE<null>("close_project"),
 	job: () => __TAURI_INVOKE<Job | null>("job"),
@@ -45,16 +45,36 @@ export const commands = {
 	verifyModel: (name: string) => __TAURI_INVOKE<null>("verify_model", { name }),
 	removeModel: (name: string) => __TAURI_INVOKE<null>("remove_model", { name }),
 	useLlm: (name: string) => __TAURI_INVOKE<void>("use_llm", { name }),
+	useServers: (servers: string[]) => __TAURI_INVOKE<null>("use_servers", { servers }),
+	changePassphrase: (current: string, next: string) => __TAURI_INVOKE<null>("change_passphrase", { current, next }),
+	deleteRow: (row: number) => __TAURI_INVOKE<Deleted>("delete_row", { row }),
+	deleteRows: (filter: Filter) => __TAURI_INVOKE<Deleted>("delete_rows", { filter }),
+	removeClassifier: (name: string) => __TAURI_INVOKE<null>("remove_classifier", { name }),
+	drawSample: (target: number, size: number) => __TAURI_INVOKE<null>("draw_sample", { target, size }),
+	sample: (target: number) => __TAURI_INVOKE<Drawn[]>("sample", { target }),
+	/**  A row without the model's answer. */
+	pair: (row: number) => __TAURI_INVOKE<Pair>("pair", { row }),
+	labelSample: (row: number, label: Label | null) => __TAURI_INVOKE<null>("label_sample", { row, label }),
+	totals: (target: number, by: Breakdown | null, question: Question) => __TAURI_INVOKE<Totals>("totals", { target, by, question }),
+	difference: (first: ByStance<Estimate>, second: ByStance<Estimate>) => __TAURI_INVOKE<ByStance<Estimate>>("difference", { first, second }),
+	columnAgreement: (first: number, second: number) => __TAURI_INVOKE<Agreement>("column_agreement", { first, second }),
+	reasons: (target: number) => __TAURI_INVOKE<Side[] | null>("reasons", { target }),
+	findReasons: (target: number) => __TAURI_INVOKE<null>("find_reasons", { target }),
 	chooseData: () => __TAURI_INVOKE<string | null>("choose_data"),
+	chooseFolder: () => __TAURI_INVOKE<string | null>("choose_folder"),
+	/**  Returns what the analyst should know of it. */
+	saveReport: (report: Report) => __TAURI_INVOKE<string[] | null>("save_report", { report }),
 	chooseProject: () => __TAURI_INVOKE<string | null>("choose_project"),
 	/**  Makes a project for a data file, and returns where. */
-	createProject: (data: string) => __TAURI_INVOKE<string | null>("create_project", { data }),
+	createProject: (data: string, passphrase: string) => __TAURI_INVOKE<string | null>("create_project", { data, passphrase }),
 	/**  Returns how many rows were written. */
 	exportRows: (filter: Filter, extension: string) => __TAURI_INVOKE<number | null>("export_rows", { filter, extension }),
 	/**  Returns where it was saved. */
 	saveChart: (name: string, bytes: number[]) => __TAURI_INVOKE<string | null>("save_chart", { name, bytes }),
 	/**  Adds the models in a folder, or one GGUF file, and returns their names. */
 	addModels: (folder: boolean) => __TAURI_INVOKE<string[] | null>("add_models", { folder }),
+	/**  Copies every installed model to a folder, and returns their names. */
+	bundleModels: () => __TAURI_INVOKE<string[] | null>("bundle_models"),
 	/**  Returns where it was saved. */
 	exportClassifier: (name: string) => __TAURI_INVOKE<string | null>("export_classifier", { name }),
 	/**  Returns the name that it was given. */
@@ -67,7 +87,26 @@ export const events = {
 };
 
 /* Types */
+/**  A figure is `None` where it is undefined, as kappa is if both always give the same one stance. */
+export type Agreement = {
+	rows: number,
+	accuracy: Estimate | null,
+	f1: ByStance<Estimate | null>,
+	/**  Cohen's. */
+	kappa: Estimate | null,
+	/**  Krippendorff's, for nominal data. */
+	alpha: Estimate | null,
+	/**  Rows are the first labels and columns the second, both as favor, against, neutral. */
+	confusion: [([number, number, number]), ([number, number, number]), ([number, number, number])],
+};
+
 export type Breakdown = { column: number } | "day" | "month";
+
+export type ByStance<T> = {
+	favor: T,
+	against: T,
+	neutral: T,
+};
 
 export type Change = {
 	row: number,
@@ -85,6 +124,8 @@ export type ClassifierInfo = {
 	hash: string,
 	/**  In UTC. */
 	addedAt: string,
+	/**  It learned from rows that have since been deleted. */
+	needsRetraining: boolean,
 	/**  `None` for one that was imported. */
 	training: Training | null,
 };
@@ -137,10 +178,30 @@ export type Contents = {
 	dated: boolean,
 };
 
+/**  What counts once. */
+export type Count = "submission" | 
+/**  A form letter with all its copies. */
+"text" | 
+/**  The rows that have the same value in this column. */
+{ author: number };
+
 export type CurvePoint = {
 	step: number,
 	loss: number,
 };
+
+export type Deleted = {
+	records: number,
+	generated: number,
+	/**  Those that learned from what was deleted. */
+	classifiers: string[],
+};
+
+export type Denominator = 
+/**  Every row with a stance. Those about something else count as neutral. */
+"all" | 
+/**  The rows that address the target. */
+"addressed";
 
 export type Detail = {
 	row: Row,
@@ -156,6 +217,13 @@ export type Device = {
 	reason: string | null,
 };
 
+/**  A row of the sample. It says nothing of the model's answer. */
+export type Drawn = {
+	row: number,
+	chance: number,
+	label: Label | null,
+};
+
 export type Dropped = "tooShort" | "refusal" | "echo" | "nearCopy" | "splitVote";
 
 /**  There is a variant only where a caller acts on the difference. */
@@ -163,7 +231,15 @@ export type Error =
 /**  The user can put this right. The message names the cause and the remedy. */
 { kind: "fixable"; detail: string } | 
 /**  The catalog model of this name has to be fetched first. */
-{ kind: "missingModel"; detail: string } | { kind: "cancelled" } | { kind: "internal"; detail: string };
+{ kind: "missingModel"; detail: string } | 
+/**  The project at this path is encrypted, and the passphrase is missing or wrong. */
+{ kind: "locked"; detail: string } | { kind: "cancelled" } | { kind: "internal"; detail: string };
+
+export type Estimate = {
+	estimate: number,
+	low: number,
+	high: number,
+};
 
 export type Explanation = {
 	/**  The verbatim passage on which the verdict most depends. */
@@ -190,6 +266,8 @@ export type Generated = {
 	 */
 	sourceRow: number,
 	source: Pair,
+	/**  The fingerprints of the other texts that the decoder was shown, for their style. */
+	styledOn: string[],
 	/**  The encoder's rule for the source, before any word was swapped. */
 	rule: Rule,
 	swaps: Swap[],
@@ -206,6 +284,8 @@ export type Home = {
 	models: ModelInfo[],
 	/**  The LLM in use. */
 	llm: string,
+	/**  If there are any, the LLM runs there, and texts are sent to them. */
+	servers: string[],
 	/**  The models that the main job needs and that are not here yet. */
 	missing: string[],
 	theme: Theme,
@@ -241,7 +321,9 @@ export type Job = {
 	status: Status,
 };
 
-export type JobKind = "import" | "suggest" | "analyse" | "improve" | "models";
+export type JobKind = "import" | "suggest" | "analyse" | "improve" | "report" | 
+/**  Rewrites the project file. */
+"rewrite" | "models";
 
 export type Kind = "encoder" | "llm" | "embedder";
 
@@ -262,6 +344,8 @@ export type Mapping = {
 	context: number | null,
 	target: number | null,
 	label: number | null,
+	/**  What the labels that Edda does not know mean. */
+	spellings: ([string, Label])[],
 	weight: number | null,
 	date: number | null,
 	/**  Needed only where the dates themselves do not show it. */
@@ -296,6 +380,7 @@ export type Only = "labelled" |
 export type Overview = {
 	name: string,
 	path: string,
+	encrypted: boolean,
 	contents: Contents,
 	/**  The classifier in use. */
 	classifier: string,
@@ -319,6 +404,9 @@ export type Preview = {
 	columns: Column[],
 	/**  For each column, the start of its first few filled cells. */
 	examples: string[][],
+	/**  For each column, the footer that its texts would lose. */
+	footers: string[],
+	remark: string | null,
 	/**  Edda's guess. */
 	mapping: Mapping,
 };
@@ -340,6 +428,31 @@ export type Prompt = {
 	step: Step,
 	source: string,
 	replaced: boolean,
+};
+
+export type Question = {
+	denominator: Denominator,
+	count: Count,
+};
+
+export type Quote = {
+	row: number,
+	record: number,
+	passage: string,
+};
+
+export type Reason = {
+	/**  Written by the LLM. */
+	name: string,
+	/**  One for each text that gives this reason, the most typical first. */
+	quotes: Quote[],
+};
+
+export type Report = {
+	question: Question,
+	reasons: boolean,
+	/**  Without these, no word of anyone's text is in the report. */
+	quotes: boolean,
 };
 
 export type Row = {
@@ -396,6 +509,14 @@ export type Share = {
 	neutral: number,
 };
 
+export type Side = {
+	stance: Stance,
+	rows: number,
+	/**  How many distinct texts were read. A form letter is one. */
+	read: number,
+	reasons: Reason[],
+};
+
 export type Sort = {
 	by: SortBy,
 	descending: boolean,
@@ -422,7 +543,7 @@ export type Status = {
 	curve: CurvePoint[],
 };
 
-export type Step = "encode_guided" | "encode_blind" | "invent" | "targets" | "write" | "label";
+export type Step = "encode_guided" | "encode_blind" | "invent" | "targets" | "write" | "label" | "name";
 
 export type StoredGenerated = {
 	id: number,
@@ -447,6 +568,8 @@ export type Survey = {
 	longestCell: number,
 	/**  `None` if the user has to say. */
 	dayFirst: boolean | null,
+	/**  The labels that Edda has to be told the meaning of. */
+	unknownLabels: string[],
 	problemCount: number,
 	/**  The first of them. */
 	problems: Problem[],
@@ -460,6 +583,7 @@ export type Swap = {
 export type TargetInfo = {
 	id: number,
 	name: string,
+	rows: number,
 };
 
 export type TextColumn = {
@@ -471,9 +595,38 @@ export type TextColumn = {
 	 *  classifier tends to take a question about the target for a stance on it.
 	 */
 	always: boolean,
+	/**  What the export repeats under its texts. It is taken off them. */
+	footer: string,
 };
 
 export type Theme = "system" | "light" | "dark";
+
+export type Total = {
+	target: string,
+	group: string | null,
+	/**  Those with a stance. */
+	rows: number,
+	/**  Those of them in the sample. With none, `shares` are the uncorrected ones, from 0 to 1. */
+	labelled: number,
+	shares: ByStance<Estimate>,
+	/**  The model's own count. */
+	uncorrected: ByStance<number>,
+};
+
+export type Totals = {
+	/**  `None` until a row has a stance. */
+	overall: Total | null,
+	groups: Total[],
+	agreement: Agreement | null,
+	/**  Each margin that is not reached yet, with about how many more labels it needs. */
+	margins: ([number, number])[],
+	/**  Drawn rows without a label. */
+	waiting: number,
+	leftOut: { [key in string]: number },
+	weighted: boolean,
+	/**  When counting by text: how many there are, and how many rows are copies of them. */
+	formLetters: [number, number] | null,
+};
 
 export type Training = {
 	/**  The classifier or encoder that it started from. */

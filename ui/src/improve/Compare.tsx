@@ -3,7 +3,7 @@ import { Button, Waiting } from "../parts/controls";
 import { Matrix } from "../parts/Matrix";
 import { Badge } from "../parts/stance";
 import type { ScreenProps } from "../shell/Project";
-import { counted, percent } from "../words";
+import { counted, NAMES, percent } from "../words";
 import { Curve } from "./Curve";
 
 /** Fewer held-out labels than this say little. */

@@ -1,4 +1,4 @@
-import { Cpu, Download, FileInput, FolderInput } from "lucide-react";
+import { Cpu, Download, FileInput, FolderInput, FolderOutput } from "lucide-react";
 import { useState } from "react";
 
 import { commands, type Home, type ModelInfo, useAction, useAsk } from "../backend";
@@ -9,20 +9,35 @@ import type { ScreenProps } from "../shell/Project";
 import { counted, megabytes } from "../words";
 import { Classifiers } from "./Classifiers";
 import { useAddModels, useFetchModels } from "./GetModels";
+import { Servers } from "./Servers";
 
 const KINDS = { encoder: "Reader", llm: "Writer", embedder: "Helper" };
 
 export function Models({ overview, job, home }: ScreenProps & { home: Home }) {
   const add = useAddModels();
+  const bundle = useAction(
+    commands.bundleModels,
+    (names) => names && announce(`Copied and verified ${names.join(", ")}.`),
+  );
   const device = useAsk("device", []);
   return (
     <>
-      <Heading title="Models" about="Everything runs on this computer. Only a download uses the network." />
+      <Heading
+        title="Models"
+        about={
+          home.servers.length > 0
+            ? "The writer runs on your servers."
+            : "Everything runs on this computer. Only a download uses the network."
+        }
+      />
       <Classifiers overview={overview} busy={job !== null} />
       <section className="card stack">
         <div className="row apart">
           <h2>Language models</h2>
           <div className="row">
+            <Button icon={FolderOutput} disabled={job !== null} onClick={() => bundle.run()}>
+              Copy for another computer…
+            </Button>
             <Button icon={FolderInput} disabled={job !== null} onClick={() => add.run(true)}>
               Add a folder…
             </Button>
@@ -48,6 +63,7 @@ export function Models({ overview, job, home }: ScreenProps & { home: Home }) {
           ))}
         </ul>
       </section>
+      <Servers servers={home.servers} busy={job !== null} />
     </>
   );
 }

@@ -18,6 +18,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { commands, type Home, type Job, type Overview, type Question, useAction, useMenu } from "../backend";
 import { Improve } from "../improve/Improve";
 import { Models } from "../models/Models";
+import { ServerWarning } from "../models/Servers";
 import { Button } from "../parts/controls";
 import { ExportDialog } from "../results/ExportDialog";
 import { EVERYTHING } from "../results/Filters";
@@ -106,6 +107,7 @@ export function Project({ overview, home, job, onAddFile, onClose }: Props) {
             </button>
           ))}
         </nav>
+        <ServerWarning servers={home.servers} />
         {job && <JobCard job={job} />}
         {!job && !analyse.busy && judged < rows && screen !== "targets" && (
           <section className="job" aria-label="Waiting rows">

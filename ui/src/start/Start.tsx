@@ -2,6 +2,7 @@ import { BookOpen, FileSpreadsheet, FolderOpen, ShieldCheck } from "lucide-react
 
 import type { Home, Job } from "../backend";
 import { GetModels } from "../models/GetModels";
+import { ServerWarning } from "../models/Servers";
 import { Button } from "../parts/controls";
 import { JobCard } from "../shell/JobCard";
 import { fileName } from "../words";
@@ -21,9 +22,12 @@ export function Start({ home, job, onNew, onBrowse, onOpen, onSample }: Props) {
       <header>
         <h1>Edda</h1>
         <p>Find out where each text stands, and why.</p>
-        <p className="muted row">
-          <ShieldCheck aria-hidden /> Your texts never leave this computer.
-        </p>
+        <ServerWarning servers={home.servers} />
+        {home.servers.length === 0 && (
+          <p className="muted row">
+            <ShieldCheck aria-hidden /> Your texts never leave this computer.
+          </p>
+        )}
       </header>
       <div className="stack">
         <section className="drop" aria-label="New project">

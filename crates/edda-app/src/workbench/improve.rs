@@ -110,6 +110,7 @@ impl Workbench {
                 cases: &cases,
                 dev: &[],
                 generation,
+                brought: &[],
                 rationales: None,
                 recipe: &recipe,
             };

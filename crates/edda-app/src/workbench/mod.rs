@@ -69,6 +69,8 @@ pub struct Home {
     pub models: Vec<ModelInfo>,
     /// The LLM in use.
     pub llm: String,
+    /// If there are any, the LLM runs there, and texts are sent to them.
+    pub servers: Vec<String>,
     /// The models that the main job needs and that are not here yet.
     pub missing: Vec<String>,
     pub theme: Theme,
@@ -100,10 +102,20 @@ impl Workbench {
         let needed = [classifiers::card(STARTER, None)?.backbone, llm.clone(), crate::reasons::EMBEDDER.into()];
         let is_missing = |name: &String| models.iter().any(|model| model.name == *name && model.installed_mb.is_none());
         let (missing, recent) = (
-            needed.into_iter().filter(is_missing).collect(),
+            needed
+                .into_iter()
+                .filter(|name| is_missing(name) && (*name != llm || preferences.servers.is_empty()))
+                .collect(),
             preferences.recent.into_iter().filter(|path| path.exists()),
         );
-        Ok(Home { recent: recent.collect(), missing, models, llm, theme: preferences.theme })
+        Ok(Home {
+            recent: recent.collect(),
+            missing,
+            models,
+            llm,
+            servers: preferences.servers,
+            theme: preferences.theme,
+        })
     }
 
     pub fn open(&self, path: &Path, passphrase: &Passphrase) -> Result<()> {
@@ -176,7 +188,8 @@ impl Workbench {
     }
 
     fn choice(&self, project: &Project) -> Result<Choice> {
-        Ok(Choice { llm: self.llm(), ..choice_of(project)? })
+        let servers = lock(&self.preferences).servers.clone();
+        Ok(Choice { llm: self.llm(), servers, ..choice_of(project)? })
     }
 
     fn running(&self) -> Option<(JobKind, Progress)> {

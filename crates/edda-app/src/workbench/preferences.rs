@@ -7,9 +7,9 @@ use edda_models::Kind;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use super::Workbench;
+use super::{JobKind, Workbench};
 use crate::llm::DEFAULT_LLM;
-use crate::lock;
+use crate::{Choice, lock};
 
 const FILE: &str = "preferences.json";
 const RECENT_PROJECTS: usize = 6;
@@ -29,6 +29,7 @@ pub struct Preferences {
     pub recent: Vec<PathBuf>,
     pub theme: Theme,
     llm: Option<String>,
+    pub servers: Vec<String>,
     /// How long the last Improve took, over what was predicted for it.
     pub slowness: Option<f64>,
 }
@@ -63,6 +64,18 @@ impl Workbench {
 
     pub fn use_llm(&self, name: &str) {
         self.prefer(|preferences| preferences.llm = Some(name.into()));
+    }
+
+    /// With none, the LLM runs on this computer again. Servers are kept only if they work.
+    pub fn use_servers(&self, servers: Vec<String>) -> Result<()> {
+        if !servers.is_empty() {
+            self.edda.writer(&Choice { servers: servers.clone(), ..Choice::default() })?;
+        }
+        // A running job would go on sending to the old ones.
+        self.run(JobKind::Models, |_| {
+            self.prefer(|preferences| preferences.servers = servers);
+            Ok(())
+        })
     }
 
     /// The installed LLM that the analyst chose, else the usual one, else any.

@@ -4,6 +4,7 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::{self, BufReader, Read};
+use std::path::Path;
 use std::rc::Rc;
 
 use edda_core::{OrFixable, Result};
@@ -26,7 +27,7 @@ impl Json {
     pub fn open(file: TextFile) -> Result<Self> {
         let (mut columns, mut places) = (Vec::new(), HashMap::new());
         for (record, number) in records(&file)?.zip(1..) {
-            for (name, value) in leaves(&file, &record?, number)? {
+            for (name, value) in leaves(&file.path, &record?, number)? {
                 let place = *places.entry(name).or_insert_with_key(|name| {
                     columns.push(Column::number(name));
                     columns.len() - 1
@@ -45,16 +46,9 @@ impl Json {
     pub fn rows(&self) -> Result<Rows<'_>> {
         Ok(Box::new(records(&self.file)?.zip(1..).map(|(record, number)| {
             let mut cells = vec![String::new(); self.columns.len()];
-            for (name, value) in leaves(&self.file, &record?, number)? {
+            for (name, value) in leaves(&self.file.path, &record?, number)? {
                 let Some(place) = self.places.get(&name) else { continue };
-                cells[*place] = match value.get() {
-                    "null" => String::new(),
-                    text if text.starts_with('"') => {
-                        serde_json::from_str(text).or_fixable(|cause| invalid(&self.file, number, cause))?
-                    }
-                    // JSON allows a line break only between values.
-                    literal => literal.lines().map(str::trim).collect(),
-                };
+                cells[*place] = cell(&self.file.path, value, number)?;
             }
             Ok(Row { number, cells })
         })))
@@ -105,13 +99,13 @@ fn wrapped_list(value: &RawValue) -> Option<Vec<&RawValue>> {
 }
 
 /// Every value of a record that is not an object, with its path.
-fn leaves<'a>(file: &TextFile, record: &'a RawValue, number: u32) -> Result<Vec<(String, &'a RawValue)>> {
+pub fn leaves<'a>(file: &Path, record: &'a RawValue, number: u32) -> Result<Vec<(String, &'a RawValue)>> {
     let (mut leaves, mut open) = (Vec::new(), vec![(String::new(), record, 0)]);
     while let Some((path, value, depth)) = open.pop() {
         let lists = value.get().bytes().take_while(|byte| *byte == b'[').count();
         if depth + lists > limits::NESTING {
             return Err(limits::exceeded(
-                format_args!("{}, record {number},", file.path.display()),
+                format_args!("{}, record {number},", file.display()),
                 "more than 64 levels of nesting",
             ));
         }
@@ -125,11 +119,18 @@ fn leaves<'a>(file: &TextFile, record: &'a RawValue, number: u32) -> Result<Vec<
     Ok(leaves)
 }
 
-fn invalid(file: &TextFile, record: u32, cause: &dyn std::fmt::Display) -> String {
-    format!(
-        "{}, record {record}: a text is not valid JSON ({cause}). Correct it, or export it again.",
-        file.path.display()
-    )
+pub fn cell(file: &Path, value: &RawValue, record: u32) -> Result<String> {
+    match value.get() {
+        "null" => Ok(String::new()),
+        text if text.starts_with('"') => serde_json::from_str(text).or_fixable(|cause| {
+            format!(
+                "{}, record {record}: a text is not valid JSON ({cause}). Correct it, or export it again.",
+                file.display()
+            )
+        }),
+        // JSON allows a line break only between values.
+        literal => Ok(literal.lines().map(str::trim).collect()),
+    }
 }
 
 /// Seems to end once it has given out its ration of bytes.

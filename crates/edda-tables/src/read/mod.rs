@@ -2,7 +2,7 @@
 
 mod delimited;
 pub mod documents;
-mod json;
+pub mod json;
 mod workbook;
 
 use std::fs::File;
