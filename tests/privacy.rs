@@ -86,9 +86,10 @@ fn a_deleted_row_takes_what_was_generated_from_it_and_does_not_come_back() {
     desk.ok(&format!("train in.csv -t parking --base tiny.safetensors --llm {LLM} --augment 6 --rationales --name own --project p.edda"));
     assert_eq!(desk.files_with(MARKER), ["in.csv", "p.edda"]);
     desk.ok("delete --project p.edda --column id 1");
-    desk.ok("import in.csv -t parking --project p.edda");
+    desk.ok("analyze in.csv -t parking --model tiny.safetensors --project p.edda");
+    desk.ok("train in.csv -t parking --base tiny.safetensors --name again --project p.edda");
     assert_eq!(desk.files_with(MARKER), ["in.csv"]);
-    assert!(desk.ok("classifiers list --project p.edda").contains("needs retraining"));
+    assert!(desk.ok("classifiers list --project p.edda").matches("needs retraining").count() == 1);
     desk.refuses("delete --project p.edda --column id 1", &["nothing was deleted"]);
 }
 

@@ -41,7 +41,10 @@ fn run() -> Result<()> {
             menu::apply_theme(app.handle(), theme);
             Ok(())
         });
-    Ok(app.run(tauri::generate_context!())?)
+    let mut context = tauri::generate_context!();
+    // The web view keeps no cache, storage or form history. WebDriver cannot attach to such a one, and makes its own.
+    context.config_mut().app.windows[0].incognito = std::env::var_os("TAURI_WEBVIEW_AUTOMATION").is_none();
+    Ok(app.run(context)?)
 }
 
 fn api() -> Builder<tauri::Wry> {

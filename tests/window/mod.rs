@@ -3,6 +3,8 @@
 
 mod driver;
 
+use std::collections::HashSet;
+
 use driver::Window;
 
 use crate::support::watch::MARKER;
@@ -62,12 +64,11 @@ fn an_analyst_imports_analyses_corrects_improves_samples_reports_and_reopens() {
     use_a_server(&window);
     drop(window);
     assert!(desk.files_with("battery").is_empty() && !desk.files_with("example.org").contains(&"survey.edda".into()));
-    // The driver itself talks to the page over this computer's loopback address.
-    let mut reached = trace.lines().filter(|line| line.contains("sa_family=AF_INET"));
-    assert!(
-        trace.contains("--llm-worker") && reached.all(|line| line.contains("bind(") && line.contains("127.0.0.1")),
-        "{trace}"
-    );
+    // Under WebDriver, WebKit listens on one loopback port in each of the three runs, and connects to it.
+    let addresses = trace.lines().filter_map(|line| line.split_once("{sa_family=AF_INET")?.1.split('}').next());
+    let addresses: HashSet<_> = addresses.collect();
+    assert!(addresses.len() <= 3 && addresses.iter().all(|address| address.contains("127.0.0.1")), "{addresses:?}");
+    assert!(trace.contains("--llm-worker") && trace.contains("WebKitNetworkProcess"));
 }
 
 fn use_a_server(window: &Window) {

@@ -182,7 +182,7 @@ impl Edda {
         let Augment { input, choice, generation, .. } = request;
         let source = input.open(Labels::Optional, progress)?;
         let (mut cases, destination) = (usable(source.cases()?), Destination::open(self, Some(&request.project))?);
-        destination.keep_sample_apart(&mut cases, progress)?;
+        destination.withhold(&mut cases, progress)?;
         if cases.is_empty() {
             return Err(fixable!("{} has no text to start from. Check its text column.", input.path.display()));
         }

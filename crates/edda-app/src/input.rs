@@ -179,12 +179,15 @@ impl<'a> Destination<'a> {
         Ok(Self { edda, path, existing })
     }
 
-    /// Takes out the cases that the project's sample reserves.
-    pub fn keep_sample_apart(&self, cases: &mut Vec<Case>, progress: &Progress) -> Result<()> {
-        let reserved = self.existing.as_ref().map(Reserved::of).transpose()?.unwrap_or_default();
-        let count = cases.extract_if(.., |case| reserved.holds(&case.pair.text)).count();
+    /// Takes out the cases that the project's sample reserves, and those that were deleted from it.
+    pub fn withhold(&self, cases: &mut Vec<Case>, progress: &Progress) -> Result<()> {
+        let Some(project) = &self.existing else { return Ok(()) };
+        let (reserved, is_forgotten) = (Reserved::of(project)?, project.forgotten()?);
+        let count = cases.extract_if(.., |case| reserved.holds(&case.pair.text) || is_forgotten(&case.pair)).count();
         if count > 0 {
-            progress.tell(format!("Rows left out because their texts are in the project's random sample: {count}."));
+            progress.tell(format!(
+                "Rows left out because they are in the project's random sample, or were deleted from it: {count}."
+            ));
         }
         Ok(())
     }

@@ -83,12 +83,13 @@ impl Edda {
         Project::open_or_create(path, &self.passphrase)
     }
 
-    /// Deletes the records that have one of these values in a column.
-    pub fn delete(&self, project: &Path, column: &str, values: &[String]) -> Result<Deleted> {
+    /// Deletes the records that have one of these values in a column, or without a column these numbers.
+    pub fn delete(&self, project: &Path, column: Option<&str>, values: &[String]) -> Result<Deleted> {
         let project = self.project(project)?;
-        let records = project.records_where(input::column_of(&project, column)?, values)?;
+        let records =
+            project.records_where(column.map(|name| input::column_of(&project, name)).transpose()?, values)?;
         if records.is_empty() {
-            return Err(edda_core::fixable!("No row has that value in \"{column}\", so nothing was deleted."));
+            return Err(edda_core::fixable!("No row matches, so nothing was deleted."));
         }
         project.delete_records(&records)
     }

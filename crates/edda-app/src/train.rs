@@ -68,7 +68,7 @@ impl Edda {
             ));
         }
         let (mut cases, destination) = (usable(source.cases()?), Destination::open(self, Some(&request.project))?);
-        destination.keep_sample_apart(&mut cases, progress)?;
+        destination.withhold(&mut cases, progress)?;
         if !cases.iter().any(|case| !needs_labels || case.label.is_some()) {
             return Err(fixable!(
                 "{} has no labelled text to learn from. Fill in its labels, or generate rows with --augment.",

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::Prompted;
 use crate::prompts::{Step, Variables};
 
-const NAME: &str = r#"root ::= (" " [A-Za-z0-9',%-]+){2,10} [.\n] .*"#;
+const NAME: &str = r#"root ::= (" " [A-Za-z0-9',%-]+){2,16} [.\n] .*"#;
 const PASSAGES_SHOWN: usize = 4;
 /// A name goes into reports that have no quotes, so it may not repeat this many words of a passage.
 const QUOTATION: usize = 5;
@@ -26,7 +26,7 @@ impl Prompted<'_> {
                 ..Variables::of(&Pair::new("", target))
             };
             let write =
-                Write { grammar: Some(NAME.into()), stop: ".\n".into(), max_tokens: 20, temperature: 0.0, seed: 0 };
+                Write { grammar: Some(NAME.into()), stop: ".\n".into(), max_tokens: 24, temperature: 0.0, seed: 0 };
             Ok(Request { write: Some(write), ..self.prompts.request(Step::Name, &[], &question)? })
         };
         let replies = self.replies(&groups.iter().map(request).collect::<Result<Vec<_>>>()?, progress)?;
@@ -34,11 +34,12 @@ impl Prompted<'_> {
     }
 }
 
-/// A name that quotes someone gives way to the words that several of the passages share.
+/// A name that quotes someone, or has no word in common with them, gives way to the words that several of the passages share.
 fn vet(name: &str, passages: &[&str], target: &str) -> String {
+    let is_about_them = passages.iter().any(|passage| !words::stems(passage).is_disjoint(&words::stems(name)));
     let (said, passages) = (words::split(name), passages.iter().map(|passage| words::split(passage)).collect_vec());
     let quotes = |passage: &Vec<String>| passage.windows(QUOTATION).any(|run| said.windows(QUOTATION).contains(&run));
-    if !said.is_empty() && !passages.iter().any(quotes) {
+    if is_about_them && !passages.iter().any(quotes) {
         return name.into();
     }
     let of_target = words::stems(target);
@@ -60,9 +61,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_name_never_quotes_a_person() {
+    fn a_name_neither_quotes_a_person_nor_echoes_the_prompt() {
         let passages = ["The toll will close my shop on Mill Street.", "No shop can survive the toll."];
         assert_eq!(vet("It harms local shops", &passages, "toll"), "It harms local shops");
         assert_eq!(vet("It will close my shop on Mill Street", &passages, "toll"), "About shop");
+        assert_eq!(vet("Landlords would stop making repairs", &passages, "toll"), "About shop");
     }
 }

@@ -177,9 +177,9 @@ pub enum Command {
     Delete {
         #[arg(long, value_name = "FILE")]
         project: PathBuf,
-        /// The column to look in, such as id
+        /// The column to look in, such as id [default: the numbers that the window and the report show]
         #[arg(long, value_name = "NAME")]
-        column: String,
+        column: Option<String>,
         /// The rows with these values there are erased
         #[arg(required = true, value_name = "VALUE")]
         values: Vec<String>,

@@ -138,7 +138,9 @@ fn perform(edda: &Edda, command: &Command, terminal: &Terminal) -> Result<()> {
                 terminal.watch(|progress| edda.import(&input.to_input(label_column.clone()), project, progress))?;
             eprintln!("Added {} rows. {} were in the project already.", imported.added, imported.known);
         }
-        Command::Delete { project, column, values } => print::deleted(&edda.delete(project, column, values)?),
+        Command::Delete { project, column, values } => {
+            print::deleted(&edda.delete(project, column.as_deref(), values)?)
+        }
         Command::Passphrase { project, remove } => {
             let new = std::env::var_os("EDDA_NEW_PASSPHRASE").filter(|_| !remove).unwrap_or_default();
             if new.is_empty() && !remove {

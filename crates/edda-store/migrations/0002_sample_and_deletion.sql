@@ -22,6 +22,8 @@ CREATE VIEW drawn AS
 -- A deleted record keeps only its key, so that the next cumulative export does not bring it back.
 ALTER TABLE records ADD COLUMN deleted INTEGER NOT NULL DEFAULT FALSE;
 CREATE INDEX deleted_records ON records (id) WHERE deleted;
+-- The keys of deleted texts, so that a command on the file that still has them does not store them again.
+CREATE TABLE forgotten (key BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
 ALTER TABLE classifiers ADD COLUMN needs_retraining INTEGER NOT NULL DEFAULT FALSE;
 
 UPDATE generated SET value = json_insert(value, '$.styledOn', json('[]'));

@@ -11,7 +11,7 @@ use sqlx::FromRow;
 use sqlx::types::Json;
 
 use crate::Project;
-use crate::import::{ADD_TEXTS, text_key};
+use crate::import::{NOTE_TEXTS, text_key};
 
 #[derive(Debug, Clone, Serialize, Type, FromRow)]
 #[serde(rename_all = "camelCase")]
@@ -73,7 +73,7 @@ impl Project {
                 VALUES (?1, ?2, ?3, ?4, EXISTS (SELECT 1 FROM classifiers WHERE name = ?3 ->> 'base' AND needs_retraining)) RETURNING id";
             let add = sqlx::query_scalar::<_, u32>(add).bind(name).bind(fingerprint([weights])).bind(Json(training)).bind(weights);
             let id = add.fetch_optional(&mut *db).await?.ok_or_else(|| fixable!("There is already a classifier named \"{name}\". Choose another name."))?;
-            sqlx::query(ADD_TEXTS).bind(Json(&texts)).execute(&mut *db).await?;
+            sqlx::query(NOTE_TEXTS).bind(Json(&texts)).execute(&mut *db).await?;
             let mark = "INSERT INTO learned SELECT ?1, texts.id FROM jsonb_each(?2) CROSS JOIN texts ON texts.key = unhex(value ->> 0)
                 UNION SELECT ?1, text_id FROM learned JOIN classifiers ON id = classifier_id WHERE name = ?3";
             sqlx::query(mark).bind(id).bind(Json(&texts)).bind(training.map(|training| &training.base)).execute(db).await?;

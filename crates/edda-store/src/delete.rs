@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use edda_core::generated::Generated;
-use edda_core::{Result, fingerprint};
+use edda_core::{Pair, Result, fingerprint};
 use itertools::Itertools;
 use serde::Serialize;
 use specta::Type;
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
+use crate::import::text_key;
 use crate::{Breakdown, Project, file};
 
 /// The setting that holds the main reasons, which quote texts.
@@ -31,7 +32,8 @@ const REMOVE_RECORDS: [&str; 4] = [
     "UPDATE records SET deleted = TRUE, date = NULL, weight = NULL, cells = jsonb('{}') WHERE id IN (SELECT value FROM json_each(?))",
 ];
 /// Each takes the ids of the texts.
-const REMOVE_TEXTS: [&str; 3] = [
+const REMOVE_TEXTS: [&str; 4] = [
+    "INSERT OR IGNORE INTO forgotten SELECT key FROM texts WHERE id IN (SELECT value FROM json_each(?))",
     "DELETE FROM results WHERE text_id IN (SELECT value FROM json_each(?))",
     "DELETE FROM learned WHERE text_id IN (SELECT value FROM json_each(?))",
     "DELETE FROM texts WHERE id IN (SELECT value FROM json_each(?))",
@@ -49,14 +51,22 @@ const MARK: &str = "
     ) UPDATE classifiers SET needs_retraining = TRUE WHERE name IN marked RETURNING name";
 
 impl Project {
-    /// The records that have one of these values in a column.
-    pub fn records_where(&self, column: u32, values: &[String]) -> Result<Vec<u32>> {
+    /// The records that have one of these values in a column, or without a column these numbers.
+    pub fn records_where(&self, column: Option<u32>, values: &[String]) -> Result<Vec<u32>> {
         let mut query = sqlx::QueryBuilder::new(format!(
             "SELECT record_id FROM (SELECT id AS record_id FROM records WHERE NOT deleted) WHERE {} IN (SELECT value FROM json_each(",
-            Breakdown::Column(column).sql()
+            column.map_or("format('%d', record_id)".into(), |column| Breakdown::Column(column).sql())
         ));
         query.push_bind(Json(values)).push("))");
         self.read(async |db| Ok(query.build_query_scalar().fetch_all(db).await?))
+    }
+
+    /// Tells whether a pair's text was deleted, and has not come again in another record.
+    pub fn forgotten(&self) -> Result<impl Fn(&Pair) -> bool + use<>> {
+        let find = "SELECT lower(hex(key)) FROM forgotten WHERE key NOT IN (SELECT key FROM texts)";
+        let keys: Vec<String> = self.read(async |db| Ok(sqlx::query_scalar(find).fetch_all(db).await?))?;
+        let keys = HashSet::<_>::from_iter(keys);
+        Ok(move |pair: &Pair| !keys.is_empty() && keys.contains(&text_key(&pair.text, &pair.context)))
     }
 
     /// The records of these rows, each once.

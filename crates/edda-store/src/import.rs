@@ -46,7 +46,10 @@ const ADD_RECORDS: &str = "INSERT INTO records (id, file_id, key, date, weight, 
 const DATE_ROWS: &str =
     "UPDATE rows SET date = value ->> 1 FROM jsonb_each(?) WHERE record_id = value ->> 0 AND date IS NULL";
 const DATE_RECORDS: &str = "UPDATE records SET date = value ->> 1 FROM jsonb_each(?) WHERE records.id = value ->> 0 AND date IS NULL AND NOT deleted";
-pub(crate) const ADD_TEXTS: &str = "INSERT OR IGNORE INTO texts (key, context, text) SELECT unhex(value ->> 0), value ->> 1, value ->> 2 FROM jsonb_each(?)";
+const ADD_TEXTS: &str = "INSERT OR IGNORE INTO texts (key, context, text) SELECT unhex(value ->> 0), value ->> 1, value ->> 2 FROM jsonb_each(?)";
+/// For texts that a command only read.
+pub(crate) const NOTE_TEXTS: &str = "INSERT OR IGNORE INTO texts (key, context, text) SELECT unhex(value ->> 0), value ->> 1, value ->> 2 FROM jsonb_each(?)
+    WHERE unhex(value ->> 0) NOT IN forgotten";
 const ADD_ANSWERS: &str = "INSERT OR IGNORE INTO answers SELECT value ->> 0, value ->> 1, texts.id FROM jsonb_each(?) CROSS JOIN texts ON texts.key = unhex(value ->> 2)";
 pub(crate) const ADD_TARGETS: &str = "INSERT OR IGNORE INTO targets (name) SELECT value FROM json_each(?)";
 const ADD_ROWS: &str = "

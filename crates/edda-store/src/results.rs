@@ -9,7 +9,7 @@ use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
 use crate::Project;
-use crate::import::{ADD_TARGETS, ADD_TEXTS, text_key};
+use crate::import::{ADD_TARGETS, NOTE_TEXTS, text_key};
 
 /// Everything that a kind of result depends on: model hashes, prompt hashes, seed and settings.
 pub type Origin = serde_json::Value;
@@ -71,7 +71,7 @@ impl Project {
             FROM jsonb_each(?) CROSS JOIN texts ON texts.key = unhex(value ->> 0) CROSS JOIN targets ON name = value ->> 1 RETURNING text_id";
         self.write(async |db| {
             let run = run_id(db, origin).await?;
-            sqlx::query(ADD_TEXTS).bind(Json(texts)).execute(&mut *db).await?;
+            sqlx::query(NOTE_TEXTS).bind(Json(texts)).execute(&mut *db).await?;
             sqlx::query(ADD_TARGETS)
                 .bind(Json(pairs.iter().map(|pair| &pair.target).collect_vec()))
                 .execute(&mut *db)

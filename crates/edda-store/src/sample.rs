@@ -153,9 +153,15 @@ impl Project {
     }
 }
 
-/// Gives a lot to each row of a sampled target that has none, which is what tops a sample up.
+/// Gives a lot to each row of a sampled target that has none, which is what tops a sample up. The
+/// targets of one answer share a lot, so that their samples reserve few texts between them.
 pub(crate) async fn draw_lots(db: &mut SqliteConnection) -> sqlx::Result<()> {
-    let draw = "INSERT OR IGNORE INTO lots (row_id, lot)
-        SELECT id, 0.5 + random() / 18446744073709551616.0 FROM samples CROSS JOIN rows USING (target_id) WHERE NOT hidden";
-    sqlx::query(draw).execute(db).await.map(drop)
+    let draw = "INSERT INTO lots (row_id, lot) SELECT id, coalesce(
+            (SELECT lot FROM rows AS sibling JOIN lots ON row_id = sibling.id WHERE record_id = own.record_id AND column_id = own.column_id),
+            0.5 + random() / 18446744073709551616.0
+        ) FROM rows AS own WHERE target_id = ? AND NOT hidden AND id NOT IN (SELECT row_id FROM lots)";
+    for target in sqlx::query_scalar::<_, u32>("SELECT target_id FROM samples").fetch_all(&mut *db).await? {
+        sqlx::query(draw).bind(target).execute(&mut *db).await?;
+    }
+    Ok(())
 }

@@ -196,11 +196,11 @@ fn a_deleted_record_leaves_no_word_behind_and_marks_what_learned_from_it() {
     project.draw_sample(1, 9).unwrap();
     fs::copy(project.path(), folder.path().join("p.edda.format-1.bak")).unwrap();
 
-    let deleted = project.delete_records(&project.records_where(2, &["Quayside".into()]).unwrap()).unwrap();
+    let deleted = project.delete_records(&project.records_where(Some(2), &["Quayside".into()]).unwrap()).unwrap();
     assert_eq!((deleted.records, deleted.generated, deleted.classifiers), (1, 2, vec!["taught".to_string()]));
     assert!(!holds(&folder, "ebrafis") && !holds(&folder, "Quayside") && holds(&folder, "Cake"));
     assert!(project.is_sound().unwrap() && project.contents().unwrap().records == 3);
-    project.delete_records(&[1]).unwrap();
+    project.delete_records(&project.records_where(None, &["1".into()]).unwrap()).unwrap();
     assert_eq!(project.all_row_ids(&Filter { search: "keep".into(), ..Filter::default() }).unwrap(), [3]);
 }
 

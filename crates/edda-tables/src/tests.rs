@@ -51,10 +51,10 @@ fn xlsx() -> Vec<u8> {
     book.save_to_buffer().unwrap()
 }
 
-fn ods() -> Vec<u8> {
+fn ods(repeats: u32) -> Vec<u8> {
     let row = |text: &&str| {
         format!(
-            "<table:table-row><table:table-cell office:value-type=\"string\"><text:p>{text}</text:p></table:table-cell></table:table-row>"
+            "<table:table-row table:number-rows-repeated=\"{repeats}\"><table:table-cell table:number-columns-repeated=\"{repeats}\" office:value-type=\"string\"><text:p>{text}</text:p></table:table-cell></table:table-row>"
         )
     };
     let rows: String = ["comment"].iter().chain(&TEXTS).map(row).collect();
@@ -118,6 +118,7 @@ fn a_small_workbook_that_unpacks_past_the_limit_is_refused() {
     let mut book = rust_xlsxwriter::Workbook::new();
     book.add_worksheet().write(0, 0, "text").unwrap().write(1_048_575, 16_383, "far corner").unwrap();
     assert!(read("corners.xlsx", &book.save_to_buffer().unwrap()).unwrap_err().to_string().contains("5,000 columns"));
+    assert!(read("repeats.ods", &ods(4000)).unwrap_err().to_string().contains("when unpacked"));
     let mut unpacking = crate::limits::Unpacking::of(std::path::Path::new("bomb.xlsx"));
     assert!(unpacking.count(std::io::repeat(0)).unwrap_err().to_string().contains("when unpacked"));
 }
@@ -177,7 +178,8 @@ fn messy_files_read_like_the_clean_one() {
                 .into(),
         ),
         ("notes and titles.xlsx", "Views", xlsx()),
-        ("book.ods", "comment", ods()),
+        ("book.ods", "comment", ods(1)),
+        ("old.xls", "comment", include_bytes!("../samples/kiosk.xls").into()),
         ("nested.jsonl", "data.fullText", TEXTS.map(json).join("\n").into()),
         (
             "wrapped.json",

@@ -79,9 +79,14 @@ export function ChangePassphrase({ encrypted, onClose }: { encrypted: boolean; o
         <NewPassphrase label="New passphrase" onChange={setNext} />
         {problem}
         <div className="row">
-          <Button look="primary" type="submit" busy={busy} disabled={next === null || (!encrypted && !next)}>
-            {encrypted && next === "" ? "Remove the encryption" : "Encrypt"}
+          <Button look="primary" type="submit" busy={busy} disabled={!next}>
+            Encrypt
           </Button>
+          {encrypted && next === "" && (
+            <Button busy={busy} onClick={submit}>
+              Remove the encryption
+            </Button>
+          )}
           <Button onClick={onClose}>Cancel</Button>
         </div>
       </form>

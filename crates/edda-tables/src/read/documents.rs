@@ -1,8 +1,11 @@
 //! TXT, DOCX and PDF documents, one text a file.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{BufReader, Read};
+use std::panic::{self, UnwindSafe};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use edda_core::{OrFixable, Result, fixable};
 use itertools::Itertools;
@@ -122,9 +125,7 @@ fn pdf(path: &Path) -> Result<String> {
     for (at, _) in bytes.windows(6).enumerate().filter(|(_, word)| word == b"stream") {
         unpacking.count(flate2::bufread::ZlibDecoder::new(bytes[at + 6..].trim_ascii_start()))?;
     }
-    // The library panics on some fonts and on some damage.
-    let text =
-        std::panic::catch_unwind(|| pdf_extract::extract_text_from_mem(&bytes).map_err(|error| error.to_string()));
+    let text = quietly(|| pdf_extract::extract_text_from_mem(&bytes).map_err(|error| error.to_string()));
     let text = text
         .unwrap_or(Err("it is damaged, or of a kind that Edda cannot read".into()))
         .or_fixable(|cause| unreadable(path, cause))?;
@@ -134,4 +135,22 @@ fn pdf(path: &Path) -> Result<String> {
         .map(|paragraph| paragraph.split_whitespace().join(" "))
         .filter(|it| !it.is_empty())
         .join("\n"))
+}
+
+/// The PDF library panics on some fonts and on some damage, with messages that can quote the file.
+fn quietly<T>(work: impl FnOnce() -> T + UnwindSafe) -> Option<T> {
+    thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |details| {
+            if !IS_QUIET.get() {
+                usual(details);
+            }
+        }));
+    });
+    IS_QUIET.set(true);
+    let outcome = panic::catch_unwind(work);
+    IS_QUIET.set(false);
+    outcome.ok()
 }

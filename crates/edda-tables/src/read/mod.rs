@@ -3,6 +3,7 @@
 mod delimited;
 pub mod documents;
 pub mod json;
+mod repeats;
 mod workbook;
 
 use std::fs::File;

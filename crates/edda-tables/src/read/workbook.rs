@@ -6,7 +6,8 @@ use std::path::Path;
 use calamine::{Data, Reader, SheetVisible, Sheets, open_workbook_auto};
 use edda_core::{OrFixable, Result, fixable};
 
-use super::unreadable;
+use super::repeats::spelled_out_size;
+use super::{extension, unreadable};
 use crate::limits::{self, Unpacking};
 use crate::table::Row;
 use crate::write::{ROWS_SHEET, SUMMARY_SHEET};
@@ -21,6 +22,11 @@ impl Workbook {
     /// Without a `wanted` sheet, takes the visible one with the most text.
     pub fn open(path: &Path, wanted: Option<&str>) -> Result<Self> {
         Unpacking::of(path).count_archive()?;
+        if extension(path) == "ods"
+            && spelled_out_size(path).or_fixable(|cause| unreadable(path, cause))? > limits::UNPACKED as f64
+        {
+            return Err(limits::exceeded(path.display(), "more than 1 GB when unpacked"));
+        }
         let mut book = open_workbook_auto(path).or_fixable(|cause| unreadable(path, cause))?;
         let (sheets, mut best) = (book.sheet_names(), None::<Sheet>);
         let wanted = wanted.or((sheets == [ROWS_SHEET, SUMMARY_SHEET]).then_some(ROWS_SHEET));
