@@ -33,6 +33,7 @@ source carries its full licence and copyright notice. \`./dev notices\` writes t
 |---|---|---|
 | llama.cpp and ggml | The ggml authors | MIT |
 | SQLite | Its authors | Public domain |
+| SQLCipher | Zetetic LLC | BSD-3-Clause |
 | mimalloc | Microsoft Corporation, Daan Leijen | MIT |
 | The VADER sentiment lexicon | C. J. Hutto and Eric Gilbert | MIT |
 | WordNet's synonyms | Princeton University | WordNet licence |
