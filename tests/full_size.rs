@@ -32,6 +32,24 @@ fn the_starter_gets_plain_cases_right_even_at_the_end_of_ten_pages() {
 
 #[test]
 #[ignore = "needs the full-size models"]
+fn the_starter_reads_questions_reversed_targets_and_rationales() {
+    let desk = desk();
+    let rows = [
+        "Yes,Should we keep the night bus?,night bus",
+        "Yes,Should we scrap the night bus?,night bus",
+        "The night bus gets me home safely.,,scrapping the night bus",
+        "What time does the night bus leave?,,night bus",
+    ];
+    desk.write("in.csv", format!("text,context,target\n{}\n", rows.join("\n")));
+    for engine in ["fast", "ren"] {
+        let rows = records(desk.ok(&format!("analyze in.csv --engine {engine} --yes")));
+        assert_eq!(stances(&rows), ["favor", "against", "against", "neutral"], "{engine}");
+        assert!(rows[3]["p_addressed"].parse::<f32>().unwrap() > 0.5);
+    }
+}
+
+#[test]
+#[ignore = "needs the full-size models"]
 fn int8_gives_the_labels_of_f32() {
     let desk = desk();
     let [fast, exact] =

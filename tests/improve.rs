@@ -15,7 +15,7 @@ fn training_with_augmentation_runs_every_step_and_serves_both_engines() {
     let training = project.classifier("better").unwrap().unwrap().training.unwrap();
     let generated = project.generated(training.generation.unwrap()).unwrap();
     let kept: Vec<_> = generated.iter().map(|stored| &stored.row).filter(|row| row.dropped.is_none()).collect();
-    assert!(training.labelled == 60 && training.generated as usize == kept.len() && (1..=12).contains(&kept.len()));
+    assert!(training.labelled == 60 && (1..=kept.len()).contains(&(training.generated as usize)) && kept.len() <= 12);
     let sources = records(desk.read("labelled.csv"));
     for row in kept {
         let source = &sources[row.source_row as usize - 1];
@@ -90,4 +90,15 @@ fn unaimed_generation_asks_the_classifier_where_a_source_stands_on_a_new_target(
             .stdout,
     );
     assert_eq!(novel.votes[0].probabilities.stance().to_string(), judged[0]["predicted_stance"]);
+}
+
+#[test]
+fn earlier_generated_rows_are_reused_with_the_surer_half_of_the_unlabelled_ones() {
+    let desk = Desk::new();
+    let rows = records(desk.read("labelled.csv")).iter().map(|row| row["text"].clone() + "\n").collect::<String>();
+    desk.write("plain.csv", format!("text\n{rows}"));
+    desk.write("earlier.csv", "text,target,stance\nI love the parking.,parking,favor\n");
+    desk.ok("train plain.csv -t parking --generated earlier.csv --base tiny.safetensors --name own --project p.edda");
+    let training = desk.project("p.edda").classifier("own").unwrap().unwrap().training.unwrap();
+    assert!((training.labelled, training.generated) == (0, 1) && (28..=30).contains(&training.guessed), "{training:?}");
 }

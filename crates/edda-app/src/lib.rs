@@ -9,6 +9,7 @@ mod augment;
 mod classifiers;
 mod doctor;
 mod evaluate;
+mod guess;
 mod import;
 mod input;
 mod llm;

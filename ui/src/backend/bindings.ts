@@ -635,6 +635,8 @@ export type Training = {
 	inputs: string,
 	labelled: number,
 	generated: number,
+	/**  Unlabelled rows that it learned from under a guessed stance. */
+	guessed: number,
 	generation: number | null,
 	epoch: number,
 	dev: Scores | null,
