@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use edda_augment::prompts::Step;
 use edda_core::clusters::clusters;
 use edda_core::copies::Copies;
+use edda_core::words::SIDE_WORDS;
 use edda_core::{Progress, Result, Stance, fingerprint, words};
 use edda_models::Kind;
 use edda_ren::Embedder;
@@ -21,8 +22,8 @@ pub(crate) const EMBEDDER: &str = "minilm";
 const SIDES: [Stance; 2] = [Stance::Favor, Stance::Against];
 /// Of each side, at most this many rows are read.
 const MOST_ROWS: usize = 300;
-/// A shorter passage, such as "Yes", gives no reason.
-const FEWEST_WORDS: usize = 5;
+/// With fewer words of its own, as in "I oppose the toll", a passage gives no reason.
+const FEWEST_WORDS: usize = 2;
 const MOST_REASONS: usize = 8;
 
 #[derive(Debug, Clone, Serialize, Deserialize, Type)]
@@ -82,13 +83,13 @@ impl Edda {
         target: &TargetInfo,
         progress: &Progress,
     ) -> Result<Reasons> {
-        if let Some(reasons) = stored(project, target.id)? {
-            return Ok(reasons);
-        }
         progress.begin("Loading the models", 0);
         let embedder = self.shelf.find(EMBEDDER, Kind::Embedder)?;
         let (writer, analyst) = (self.writer(choice)?, self.analyst(choice, false, Some(project))?);
         let origin = json!({"embedder": embedder.hash(), "named_by": writer.origin(&[Step::Name])});
+        if let Some(reasons) = stored(project, target.id)?.filter(|reasons| reasons.origin == origin) {
+            return Ok(reasons);
+        }
         let memo = Memo::new(json!({"kind": "evidence", "for": project.shown_origin()?, "by": analyst.origin()}));
         let (embedder, (ids, state)) = (Embedder::load(&embedder.folder)?, sides(project, target.id)?);
         let mut reasons = Reasons { state, origin, sides: Vec::new() };
@@ -107,10 +108,9 @@ impl Edda {
                     Ok(passages.into_iter().map(|passage| Evidence { passage }).collect())
                 })?;
                 for (row, evidence) in izip!(batch, found) {
-                    if let Some(passage) =
-                        evidence.passage.filter(|passage| words::split(passage).len() >= FEWEST_WORDS)
-                    {
-                        vectors.push(embedder.embed(&passage)?);
+                    let passage = evidence.passage.unwrap_or_default();
+                    if let Some(argument) = argument(&passage, &target.name) {
+                        vectors.push(embedder.embed(&argument)?);
                         quotes.push(Quote { row: row.id, record: row.record, passage });
                     }
                 }
@@ -145,4 +145,24 @@ fn distinct(mut rows: Vec<Row>, stance: Stance) -> Vec<Row> {
             && copies.add(&row.pair.text).is_none_or(|letter| seen.insert(letter))
     });
     rows
+}
+
+/// A passage without the target's words, which would group it with all that happen to name the target.
+fn argument(passage: &str, target: &str) -> Option<String> {
+    let of_target = words::stems(target);
+    let own = words::split(passage).into_iter().filter(|word| words::stems(word).is_disjoint(&of_target)).collect_vec();
+    let telling =
+        own.iter().filter(|word| !words::stems(word).is_empty() && !SIDE_WORDS.concat().contains(&word.as_str()));
+    (telling.count() >= FEWEST_WORDS).then(|| own.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn saying_the_target_again_is_no_argument() {
+        assert_eq!(argument("I oppose the road toll!", "Road tolls"), None);
+        assert_eq!(argument("The toll hurts small shops.", "Road tolls").unwrap(), "the hurts small shops");
+    }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 /// Two groups are joined while their members are, on average, at least this alike.
-const ALIKE: f32 = 0.12;
+const ALIKE: f32 = 0.16;
 
 /// Average-linkage clusters, the largest first, each with its most typical member first.
 pub fn clusters(vectors: &[Vec<f32>]) -> Vec<Vec<usize>> {
