@@ -93,12 +93,15 @@ fn unaimed_generation_asks_the_classifier_where_a_source_stands_on_a_new_target(
 }
 
 #[test]
-fn earlier_generated_rows_are_reused_with_the_surer_half_of_the_unlabelled_ones() {
+fn earlier_generated_rows_are_reused_and_their_neutrals_only_while_people_gave_few() {
     let desk = Desk::new();
-    let rows = records(desk.read("labelled.csv")).iter().map(|row| row["text"].clone() + "\n").collect::<String>();
-    desk.write("plain.csv", format!("text\n{rows}"));
-    desk.write("earlier.csv", "text,target,stance\nI love the parking.,parking,favor\n");
-    desk.ok("train plain.csv -t parking --generated earlier.csv --base tiny.safetensors --name own --project p.edda");
-    let training = desk.project("p.edda").classifier("own").unwrap().unwrap().training.unwrap();
-    assert!((training.labelled, training.generated) == (0, 1) && (28..=30).contains(&training.guessed), "{training:?}");
+    desk.write("plain.csv", "text,target\nWe hate the parking.,parking\n");
+    desk.write("earlier.csv", "text,target,stance\nI love the parking.,parking,favor\nIs it open?,parking,neutral\n");
+    for (file, learned) in [("plain", (0, 2)), ("labelled", (60, 1))] {
+        desk.ok(&format!(
+            "train {file}.csv --generated earlier.csv --base tiny.safetensors --name {file} --project p.edda"
+        ));
+        let training = desk.project("p.edda").classifier(file).unwrap().unwrap().training.unwrap();
+        assert_eq!((training.labelled, training.generated), learned);
+    }
 }

@@ -127,6 +127,7 @@ def main(data: Path, out: Path) -> None:
         tweets = files[name] = semeval(data, target)
         shuffled = random.Random(0).sample(tweets, len(tweets))
         files[f"{name}-100"], files[f"{name}-rest"] = shuffled[:100], shuffled[100:]
+        files[f"{name}-texts"] = [row._replace(stance="") for row in tweets]
     out.mkdir(parents=True, exist_ok=True)
     for name, rows in files.items():
         with (out / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:

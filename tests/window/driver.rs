@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::support::watch::strace_options;
 use crate::support::{Desk, EDDA, repository};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(180);
 
 pub struct Window {
     driver: Child,

@@ -9,7 +9,6 @@ mod augment;
 mod classifiers;
 mod doctor;
 mod evaluate;
-mod guess;
 mod import;
 mod input;
 mod llm;

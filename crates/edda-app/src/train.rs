@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use edda_augment::prompts::Step;
-use edda_core::{Example, Label, Progress, Result, Stance, fingerprint, fixable, seed_from};
-use edda_ren::{Classifier, Recipe};
+use edda_core::{Example, Progress, Result, Stance, fingerprint, fixable, seed_from};
+use edda_ren::Recipe;
 use edda_store::{Project, Training};
 use itertools::Itertools;
 use serde_json::json;
@@ -14,7 +14,7 @@ use crate::augment::{Generator, aim, data_hash, kept};
 use crate::classifiers::{Model, check_name};
 use crate::input::{Case, Destination, Input, Labels, usable};
 use crate::llm::Writer;
-use crate::{Choice, Edda, Generation, GenerationSummary, guess};
+use crate::{Choice, Edda, Generation, GenerationSummary};
 
 /// With fewer labels than this, none can be spared to choose an epoch.
 const FEWEST_FOR_DEV: usize = 150;
@@ -156,30 +156,6 @@ fn set_dev_aside(cases: &mut Vec<Case>) -> Vec<Case> {
 }
 
 impl Lesson<'_> {
-    /// The guesses are those of the base, once it has learned from people's labels alone.
-    fn guesses(&self, labelled: &[Example], progress: &Progress) -> Result<Vec<Example>> {
-        let pairs = guess::candidates(self.cases);
-        if pairs.is_empty() || !self.base.can_judge() {
-            return Ok(Vec::new());
-        }
-        let teacher = if labelled.is_empty() {
-            self.base.classifier(self.recipe.precision)?
-        } else {
-            progress.begin("Learning from the labels", 0);
-            let taught = edda_ren::train(
-                self.base.backbone()?,
-                &self.base.checkpoint,
-                [labelled, &[]],
-                self.recipe,
-                &progress.quiet(),
-            )?;
-            Classifier::load(self.base.backbone()?, &taught.checkpoint, self.recipe.precision)?.into()
-        };
-        progress.begin("Reading unlabelled texts", 0);
-        let verdicts = teacher.judge(&pairs, &progress.quiet())?;
-        Ok(guess::surest(pairs, verdicts, labelled.iter().any(|example| example.label == Label::Unrelated)))
-    }
-
     /// Trains, and keeps the classifier in the project under `name`.
     pub fn teach(&self, project: &Project, name: &str, inputs: String, progress: &Progress) -> Result<Training> {
         let labelled = |cases: &[Case]| {
@@ -193,14 +169,13 @@ impl Lesson<'_> {
         let generated =
             generated.into_iter().map(|row| Example { pair: row.pair, label: row.stance.into(), rationale: None });
         let mut generated = generated.chain(labelled(self.brought)).collect_vec();
-        let guessed = if generated.is_empty() { Vec::new() } else { self.guesses(&examples, progress)? };
         let is_neutral = |example: &Example| example.label.stance() == Stance::Neutral;
         // A model that has yet to learn the task needs every neutral that it can get.
         if self.base.can_judge() && examples.iter().filter(|example| is_neutral(example)).count() >= ENOUGH_NEUTRALS {
             generated.retain(|example| !is_neutral(example));
         }
-        let counts = (examples.len() as u32, generated.len() as u32, guessed.len() as u32);
-        examples.extend(guessed.into_iter().chain(generated));
+        let counts = (examples.len() as u32, generated.len() as u32);
+        examples.extend(generated);
         if examples.is_empty() {
             return Err(fixable!(
                 "There is nothing to learn from: no label, and no generated row was kept. Label some rows, or choose a larger LLM."
@@ -232,7 +207,6 @@ impl Lesson<'_> {
             "data": data_hash(self.cases),
             "labelled_rows": counts.0,
             "generated_rows": counts.1,
-            "guessed_rows": counts.2,
             "rationales": self.rationales.map(|writer| writer.origin(&[Step::EncodeBlind])),
             "recipe": self.recipe,
             "epoch": trained.epoch,
@@ -242,14 +216,12 @@ impl Lesson<'_> {
             inputs,
             labelled: counts.0,
             generated: counts.1,
-            guessed: counts.2,
             generation: self.generation,
             epoch: trained.epoch,
             dev: trained.dev,
             curve: progress.status().curve,
         };
-        let learned =
-            examples[..(counts.0 + counts.2) as usize].iter().chain(&dev).map(|example| &example.pair).collect_vec();
+        let learned = examples[..counts.0 as usize].iter().chain(&dev).map(|example| &example.pair).collect_vec();
         project.add_classifier(name, &trained.checkpoint.to_bytes()?, Some(&training), &learned)?;
         Ok(training)
     }

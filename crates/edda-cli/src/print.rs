@@ -61,9 +61,6 @@ pub fn training(name: &str, summary: &TrainSummary) {
     summary.generation.iter().for_each(generation);
     let training = &summary.training;
     eprintln!("Trained \"{name}\" on {} labelled and {} generated rows.", training.labelled, training.generated);
-    if training.guessed > 0 {
-        eprintln!("It also learned from the {} unlabelled rows whose stance was surest.", training.guessed);
-    }
     if let Some(dev) = &training.dev {
         eprintln!(
             "Kept epoch {}, with a macro F1 of {:.1} on {} dev rows.",

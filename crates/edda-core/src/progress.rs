@@ -97,7 +97,7 @@ impl Progress {
     }
 
     pub fn plot(&self, point: CurvePoint) {
-        self.state().status.curve.extend((!self.quiet).then_some(point));
+        self.state().status.curve.push(point);
     }
 
     /// Something that the user should know of the outcome, and that is no reason to stop.

@@ -27,4 +27,3 @@ CREATE TABLE forgotten (key BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
 ALTER TABLE classifiers ADD COLUMN needs_retraining INTEGER NOT NULL DEFAULT FALSE;
 
 UPDATE generated SET value = json_insert(value, '$.styledOn', json('[]'));
-UPDATE classifiers SET details = json_insert(details, '$.guessed', 0);

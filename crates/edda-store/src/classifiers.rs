@@ -35,8 +35,6 @@ pub struct Training {
     pub inputs: String,
     pub labelled: u32,
     pub generated: u32,
-    /// Unlabelled rows that it learned from under a guessed stance.
-    pub guessed: u32,
     pub generation: Option<u32>,
     pub epoch: u32,
     pub dev: Option<Scores>,

@@ -635,8 +635,6 @@ export type Training = {
 	inputs: string,
 	labelled: number,
 	generated: number,
-	/**  Unlabelled rows that it learned from under a guessed stance. */
-	guessed: number,
 	generation: number | null,
 	epoch: number,
 	dev: Scores | null,

@@ -180,10 +180,8 @@ fn usual_seconds(cases: &[Case], settings: &ImproveSettings) -> f64 {
     let (examples, typical) =
         (f64::from(settings.examples), cases.iter().map(tokens).sum::<f64>() / cases.len().max(1) as f64);
     let llm_tokens = examples * (100.0 + 2.5 * typical.min(80.0)) + if examples > 0.0 { 1500.0 } else { 0.0 };
-    let guessed = if examples > 0.0 { crate::guess::candidates(cases).len() as f64 / 2.0 } else { 0.0 };
-    let labelled = cases.iter().filter(|case| case.label.is_some()).map(tokens).sum::<f64>();
-    // Guessing takes a round of training on the labels first.
-    let trained_tokens = labelled * (1.0 + guessed.min(1.0)) + guessed * typical + examples * typical.min(80.0);
+    let trained_tokens =
+        cases.iter().filter(|case| case.label.is_some()).map(tokens).sum::<f64>() + examples * typical.min(80.0);
     let cores = std::thread::available_parallelism().map_or(2, usize::from) as f64;
     5.0 + (llm_tokens / 45.0 + f64::from(settings.epochs) * trained_tokens / 600.0) / (cores / 2.0).powf(0.7)
 }
