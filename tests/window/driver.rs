@@ -153,8 +153,11 @@ impl Window {
         // GTK takes a moment before it listens, and another to accept what was typed.
         xdotool(&["sleep", "1", "key", "ctrl+l", "ctrl+a", "type", path.to_str().unwrap()]).unwrap();
         self.wait(title, || {
-            xdotool(&["sleep", "0.5", "key", "Return", "sleep", "0.5"]);
-            xdotool(&["search", "--onlyvisible", "--name", &format!("^{title}$")]).is_none().then_some(())
+            xdotool(&["sleep", "0.5", "key", "Return"]);
+            // A second Return, sent while the dialog is closing, would press the button that opens it.
+            let is_gone =
+                |_| xdotool(&["sleep", "0.5", "search", "--onlyvisible", "--name", &format!("^{title}$")]).is_none();
+            (0..16).any(is_gone).then_some(())
         });
     }
 
