@@ -149,6 +149,8 @@ impl Window {
     }
 
     pub fn answer_dialog(&self, title: &str, path: &Path) {
+        // A Return that strays from the dialog must find no button to press.
+        self.script("document.activeElement.blur()", "");
         focus(title);
         // GTK takes a moment before it listens, and another to accept what was typed.
         xdotool(&["sleep", "1", "key", "ctrl+l", "ctrl+a", "type", path.to_str().unwrap()]).unwrap();
