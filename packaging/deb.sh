@@ -16,14 +16,16 @@ install -Ds -m 644 -t $root/usr/lib/edda target/release/lib/edda/*
 install -D -m 644 -t $share/applications packaging/edda.desktop
 install -D -m 644 -t $share/mime/packages packaging/edda.xml
 install -D -m 644 src-tauri/icons/icon.png $share/pixmaps/edda.png
-install -D -m 644 -t $share/doc/edda LICENSE docs/*.md
+install -D -m 644 -t $share/doc/edda LICENSE CHANGELOG.md docs/*.md
+install -D -m 644 -t $share/doc/edda/experiments experiments/*
 for place in bash:bash-completion/completions/edda zsh:zsh/vendor-completions/_edda fish:fish/vendor_completions.d/edda.fish; do
   target/release/edda completions "${place%%:*}" | install -D -m 644 /dev/stdin "$share/${place#*:}"
 done
 
 mkdir $root/DEBIAN
 echo 'Source: edda' > target/package/debian/control
-depends=$(cd target/package && dpkg-shlibdeps -O --warnings=0 -ldebian/edda/usr/lib/edda debian/edda/usr/{bin,lib/edda}/* | cut -d = -f 2-)
+# Without Vulkan's loader its plug-in is passed over, so the package only recommends it.
+depends=$(cd target/package && dpkg-shlibdeps -O --warnings=0 -xlibvulkan1 -ldebian/edda/usr/lib/edda debian/edda/usr/{bin,lib/edda}/* | cut -d = -f 2-)
 cat > $root/DEBIAN/control <<END
 Package: edda
 Version: $version
@@ -33,6 +35,7 @@ Section: science
 Priority: optional
 Installed-Size: $(du -ks $root/usr | cut -f 1)
 Depends: $depends, ca-certificates
+Recommends: libvulkan1
 Description: Finds where each text stands on any target, offline
  A desktop app and a command line for stance analysis, with corrected shares
  and reports. No text leaves the computer.

@@ -4,7 +4,9 @@
 mod analyze;
 mod bad_input;
 mod conversion;
+mod experiments;
 mod full_size;
+mod gpu;
 mod improve;
 mod kills;
 mod limits;

@@ -40,7 +40,10 @@ fn no_use_case_leaves_a_word_outside_its_output_or_opens_an_internet_socket() {
         (format!("report {project} {models} --quotes -o out/r.html"), 0),
         (format!("delete {project} --column id 1"), 0),
         (format!("passphrase {project}"), 0),
+        ("agreement out/a.csv --columns stance predicted_stance".into(), 0),
+        (format!("augment in.csv -t parking --count 2 --method tdda {models} -o out/g.jsonl --project t.edda"), 0),
         ("models verify tiny".into(), 0),
+        ("models bundle tiny -o bundle".into(), 0),
     ] {
         let mut command = Command::new("strace");
         command.args(strace_options(&trace)).arg(EDDA).args(arguments.split(' ')).current_dir(desk.path(""));
@@ -70,9 +73,13 @@ fn no_use_case_leaves_a_word_outside_its_output_or_opens_an_internet_socket() {
 fn a_passphrase_is_not_silently_ignored_on_a_plain_project() {
     let desk = Desk::new();
     desk.ok("import labelled.csv --project p.edda");
-    let output =
-        desk.command("import labelled.csv --project p.edda").env("EDDA_PASSPHRASE", PASSPHRASE).output().unwrap();
-    assert!(output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains("not encrypted"));
+    for command in
+        ["import labelled.csv", "evaluate labelled.csv --model tiny.safetensors", "classifiers import tiny.safetensors"]
+    {
+        let output =
+            desk.command(&format!("{command} --project p.edda")).env("EDDA_PASSPHRASE", PASSPHRASE).output().unwrap();
+        assert!(output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains("not encrypted"));
+    }
 }
 
 #[test]
@@ -86,9 +93,10 @@ fn a_deleted_row_takes_what_was_generated_from_it_and_does_not_come_back() {
     desk.ok(&format!("train in.csv -t parking --base tiny.safetensors --llm {LLM} --augment 6 --rationales --name own --project p.edda"));
     assert_eq!(desk.files_with(MARKER), ["in.csv", "p.edda"]);
     desk.ok("delete --project p.edda --column id 1");
+    desk.write("twin.csv", format!("text,target,stance\nI love the {MARKER} parking.,parking,favor\n"));
     desk.ok("analyze in.csv -t parking --model tiny.safetensors --project p.edda");
-    desk.ok("train in.csv -t parking --base tiny.safetensors --name again --project p.edda");
-    assert_eq!(desk.files_with(MARKER), ["in.csv"]);
+    desk.ok("train in.csv -t parking --base tiny.safetensors --name again --dev in.csv --generated twin.csv --project p.edda");
+    assert_eq!(desk.files_with(MARKER), ["in.csv", "twin.csv"]);
     assert!(desk.ok("classifiers list --project p.edda").matches("needs retraining").count() == 1);
     desk.refuses("delete --project p.edda --column id 1", &["nothing was deleted"]);
 }

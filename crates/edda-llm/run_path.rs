@@ -6,7 +6,11 @@ fn set_run_path() {
             println!("cargo::rustc-link-arg=-Wl,--disable-new-dtags");
             "$ORIGIN"
         }
-        Ok("macos") => "@executable_path",
+        Ok("macos") => {
+            // Inside an app, signed libraries belong here.
+            println!("cargo::rustc-link-arg=-Wl,-rpath,@executable_path/../Frameworks");
+            "@executable_path"
+        }
         _ => return,
     };
     println!("cargo::rustc-link-arg=-Wl,-rpath,{origin}/lib/edda,-rpath,{origin}/../lib/edda");

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 ARGUMENTS = 5000
 RATIONALE_ROWS = 240
+REHEARSED = 1500
 SEMEVAL = {
     "Atheism": "atheism",
     "Hillary Clinton": "hc",
@@ -99,10 +100,10 @@ def climate(data: Path) -> list[Row]:
     return [row._replace(stance="unrelated") if off else row for row, off in zip(rows, off_topic)]
 
 
-def written(dice: random.Random) -> tuple[list[Row], list[Row]]:
+def written(folder: str, dice: random.Random) -> tuple[list[Row], list[Row]]:
     """The model-written rows, as those to learn from and those of the topics that are held out."""
     parts: tuple[list[Row], list[Row]] = ([], [])
-    for path in sorted(Path(__file__).parent.glob("written/*.jsonl")):
+    for path in sorted(Path(__file__).parent.glob(f"{folder}/*.jsonl")):
         for line in path.read_text("utf-8").splitlines():
             entry, names = json.loads(line), {}
             for who, first, last in zip("ABC", dice.sample(FIRST_NAMES, 3), dice.sample(LAST_NAMES, 3)):
@@ -119,10 +120,12 @@ def written(dice: random.Random) -> tuple[list[Row], list[Row]]:
 
 def main(data: Path, out: Path) -> None:
     dice = random.Random(0)
-    taught, held_out = written(dice)
+    taught, held_out = written("written", dice)
     train = vast(data) + argq(data, dice) + climate(data) + taught
     files = {"train": train, "written-dev": held_out}
     files["rationales"] = dice.sample([row for row in train if len(row.text) < 400], RATIONALE_ROWS)
+    implied, files["implied-dev"] = written("implied", dice)
+    files["implied"] = implied + dice.sample(train, REHEARSED)
     for target, name in SEMEVAL.items():
         tweets = files[name] = semeval(data, target)
         shuffled = random.Random(0).sample(tweets, len(tweets))

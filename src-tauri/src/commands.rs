@@ -12,13 +12,6 @@ use tokio::task::block_in_place;
 
 pub type Bench<'a> = tauri::State<'a, Workbench>;
 
-/// A project or a data file to open, or `--sample`.
-#[command]
-#[specta]
-pub fn launch_argument() -> Option<String> {
-    std::env::args_os().nth(1).map(|argument| argument.to_string_lossy().into())
-}
-
 #[command(async)]
 #[specta]
 pub fn home(bench: Bench<'_>) -> Result<Home> {
@@ -210,6 +203,12 @@ pub fn forget_unfinished_improve(bench: Bench<'_>) -> Result<()> {
 #[specta]
 pub fn generated(bench: Bench<'_>, generation: u32) -> Result<Vec<StoredGenerated>> {
     block_in_place(|| bench.project()?.generated(generation))
+}
+
+#[command(async)]
+#[specta]
+pub fn variety(bench: Bench<'_>, generation: u32) -> Result<edda_app::Variety> {
+    block_in_place(|| bench.variety(generation))
 }
 
 #[command(async)]

@@ -4,6 +4,7 @@
 mod commands;
 mod dialogs;
 mod menu;
+mod opening;
 mod totals;
 
 use edda_app::workbench::Workbench;
@@ -44,13 +45,14 @@ fn run() -> Result<()> {
     let mut context = tauri::generate_context!();
     // The web view keeps no cache, storage or form history. WebDriver cannot attach to such a one, and makes its own.
     context.config_mut().app.windows[0].incognito = std::env::var_os("TAURI_WEBVIEW_AUTOMATION").is_none();
-    Ok(app.run(context)?)
+    app.build(context)?.run(opening::watch);
+    Ok(())
 }
 
 fn api() -> Builder<tauri::Wry> {
     use commands::*;
     let commands = collect_commands![
-        launch_argument,
+        opening::launch_argument,
         home,
         set_theme,
         overview,
@@ -79,6 +81,7 @@ fn api() -> Builder<tauri::Wry> {
         improve,
         forget_unfinished_improve,
         generated,
+        variety,
         reject_generated,
         compare,
         prompts,
@@ -117,7 +120,7 @@ fn api() -> Builder<tauri::Wry> {
     ];
     Builder::new()
         .commands(commands)
-        .events(collect_events![menu::Chosen])
+        .events(collect_events![menu::Chosen, opening::Opened])
         .error_handling(ErrorHandlingMode::Throw)
         .disable_serde_phases()
         .semantic_types(semantic::Configuration::empty().enable_lossless_floats())

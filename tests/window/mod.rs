@@ -233,6 +233,10 @@ fn finish_improving(window: &Window) {
     window.see("There is no label yet to test it on");
     window.click("Reject");
     window.see("Train again without the 1 rejected");
+    window.click("Measure the variety");
+    window.see_in(".variety", "Words in common");
+    window.click_on(".variety figcaption");
+    assert!(!window.text(".variety table").contains("Too few"));
     window.assert_accessible();
     window.click("Use Improved 1");
     window.see("Switch back to tiny");

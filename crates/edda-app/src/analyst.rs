@@ -21,7 +21,7 @@ use crate::memo::Memo;
 /// The LLM explains a short text from the whole of it, and a longer one from its evidence.
 const SHORT_TEXT_WORDS: usize = 45;
 /// Enough rows to fill the LLM's batch.
-pub(crate) const LLM_BATCH: usize = 64;
+const LLM_BATCH: usize = 64;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -91,6 +91,21 @@ impl Rationales {
             let bias = once(&self.bias, || writer.prompted().rule_bias(progress))?;
             writer.prompted().encode_blind(pairs, bias, progress)
         })
+    }
+
+    /// A stage of its own, for any number of pairs, saved as it goes.
+    pub fn of_all(writer: &Writer, project: &Project, pairs: &[&Pair], progress: &Progress) -> Result<Vec<Blind>> {
+        progress.begin("Writing rationales", pairs.len());
+        // In order of text, so that the targets of one text share its part of the prompt.
+        let (rationales, sorted) = (
+            Self::new(writer),
+            pairs.iter().map(|pair| (*pair).clone()).sorted_by(|a, b| a.text.cmp(&b.text)).collect_vec(),
+        );
+        let mut rules = HashMap::new();
+        for batch in sorted.chunks(2 * LLM_BATCH) {
+            rules.extend(batch.iter().zip(rationales.of(writer, Some(project), batch, progress)?));
+        }
+        Ok(pairs.iter().map(|pair| rules[pair].clone()).collect())
     }
 }
 
@@ -178,6 +193,15 @@ impl Analyst {
                 .filter_map(|objection| objection.map(Verdict::refused).or_else(|| verdicts.next()))
                 .collect())
         })
+    }
+
+    /// Any number of pairs, saved as it goes.
+    pub fn judge_all(&self, project: Option<&Project>, pairs: &[&Pair], progress: &Progress) -> Result<Vec<Verdict>> {
+        let (mut pace, mut waiting, mut verdicts) = (self.pace(), pairs.iter().map(|pair| (*pair).clone()), Vec::new());
+        while let Some(batch) = pace.take(&mut waiting) {
+            verdicts.extend(self.judge(project, &batch, progress)?);
+        }
+        Ok(verdicts)
     }
 
     fn judge_anew(&self, project: Option<&Project>, pairs: &[Pair], progress: &Progress) -> Result<Vec<Verdict>> {

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use edda_augment::prompts::Step;
 use edda_augment::replacement::Lexicon;
 use edda_augment::vote::Labelling;
-use edda_augment::{Augmenter, Seed, Settings};
+use edda_augment::{Augmenter, Method, Seed, Settings};
 use edda_core::generated::{Dropped, Generated};
 use edda_core::{Label, OrFixable, Pair, Progress, Result, Rule, Verdict, fingerprint, fixable, seed_from};
-use edda_store::Project;
+use edda_store::{Origin, Project};
 use edda_tables::Column;
 use itertools::Itertools;
 use serde_json::json;
@@ -29,6 +29,7 @@ const MOST_AIMED_AT: usize = 20;
 
 #[derive(Debug, Clone)]
 pub struct Generation {
+    pub method: Method,
     pub count: u32,
     pub seed: u32,
     pub swap_chance: f64,
@@ -39,7 +40,7 @@ pub struct Generation {
 
 impl Default for Generation {
     fn default() -> Self {
-        Self { count: 0, seed: 0, swap_chance: 0.5, labelling: Labelling::Vote, senticnet: None }
+        Self { method: Method::Edda, count: 0, seed: 0, swap_chance: 0.5, labelling: Labelling::Vote, senticnet: None }
     }
 }
 
@@ -76,7 +77,7 @@ impl<'a> Generator<'a> {
         model: &'a Model,
         choice: &'a Choice,
     ) -> Result<Self> {
-        let Generation { count, seed, swap_chance, labelling, .. } = *generation;
+        let Generation { method, count, seed, swap_chance, labelling, .. } = *generation;
         if !(0.0..=1.0).contains(&swap_chance) {
             return Err(fixable!("The chance of swapping a word must be between 0 and 1."));
         }
@@ -88,7 +89,7 @@ impl<'a> Generator<'a> {
         Ok(Self {
             lexicon: senticnet.as_deref().map_or_else(|| Ok(Lexicon::built_in()), Lexicon::from_senticnet)?,
             lexicon_hash: senticnet.map(|source| fingerprint([source])),
-            settings: Settings { count: count as usize, aim: aim.into(), seed, swap_chance, labelling },
+            settings: Settings { method, count: count as usize, aim: aim.into(), seed, swap_chance, labelling },
             writer,
             model,
             choice,
@@ -97,14 +98,22 @@ impl<'a> Generator<'a> {
 
     /// The project's id for this generation from these cases.
     pub fn id(&self, project: &Project, cases: &[Case]) -> Result<u32> {
-        project.generation(&json!({
+        project.generation(&self.origin(cases))
+    }
+
+    pub fn origin(&self, cases: &[Case]) -> Origin {
+        let steps: &[Step] = match self.settings.method {
+            Method::Edda => &[Step::EncodeGuided, Step::Invent, Step::Targets, Step::Write, Step::Label],
+            Method::Tdda => &[Step::Imitate, Step::Targets, Step::Label],
+        };
+        json!({
             "kind": "generation",
-            "by": self.writer.origin(&[Step::EncodeGuided, Step::Invent, Step::Targets, Step::Write, Step::Label]),
+            "by": self.writer.origin(steps),
             "classifier": self.model.hash,
             "senticnet": self.lexicon_hash,
             "settings": self.settings,
             "data": data_hash(cases),
-        }))
+        })
     }
 
     /// Adds to generation `id` until it is complete.
@@ -197,18 +206,18 @@ impl Edda {
             false,
         )?;
 
-        let project = self.project_or_new(&request.project)?;
+        let project = destination.into_project()?;
         let id = generator.id(&project, &cases)?;
         let summary = generator.run(&project, id, &cases, progress)?;
         for row in kept(&project, id)? {
             let swaps = row.swaps.iter().map(|swap| format!("{} > {}", swap.from, swap.to)).join("; ");
-            let rule = Rule { stance: row.stance, ..row.rule };
+            let rule = Some(Rule { stance: row.stance, ..row.rule }).filter(|rule| !rule.reason.is_empty());
             let source_row = output::or_empty(Some(row.source_row).filter(|row| *row > 0));
             output.write(&[
                 row.pair.text,
                 row.pair.target,
                 row.stance.to_string(),
-                rule.to_string(),
+                output::or_empty(rule),
                 swaps,
                 source_row,
             ])?;

@@ -1,6 +1,6 @@
 //! Finding a classifier by its name, and keeping it loaded.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -45,12 +45,12 @@ impl Model {
 }
 
 /// The bytes of the starter, of one of the project's classifiers, or of an exported one.
-fn weights(name: &str, project: Option<&Project>) -> Result<Vec<u8>> {
+fn weights(name: &str, project: Option<&Project>) -> Result<Cow<'static, [u8]>> {
     match project {
         _ if name == STARTER => Ok(STARTER_WEIGHTS.into()),
-        Some(project) if project.classifier(name)?.is_some() => project.classifier_weights(name),
+        Some(project) if project.classifier(name)?.is_some() => project.classifier_weights(name).map(Cow::Owned),
         _ if Path::new(name).is_file() => {
-            std::fs::read(name).or_fixable(|cause| format!("Cannot read {name}: {cause}."))
+            std::fs::read(name).map(Cow::Owned).or_fixable(|cause| format!("Cannot read {name}: {cause}."))
         }
         Some(project) => {
             let names: Vec<_> = [STARTER.into()]
@@ -104,6 +104,11 @@ impl Edda {
         if name == STARTER || in_project || Path::new(name).is_file() {
             return self.model(name, project);
         }
+        self.published(name)
+    }
+
+    /// An encoder that has learned nothing from Edda, by its name or that of its repository.
+    pub(crate) fn published(&self, name: &str) -> Result<Arc<Model>> {
         let listed = edda_models::catalog::entries().iter().find(|entry| entry.repository == name);
         let backbone = self.shelf.find(listed.map_or(name, |entry| &entry.name), Kind::Encoder)?;
         let checkpoint = Checkpoint::untrained(backbone.name.clone(), backbone.hash().into());

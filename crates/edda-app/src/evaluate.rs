@@ -7,7 +7,7 @@ use edda_core::{Progress, Result, fixable};
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::input::{Input, Labels};
+use crate::input::{Destination, Input, Labels};
 use crate::{Choice, Edda};
 
 pub struct Evaluate {
@@ -37,22 +37,22 @@ impl Edda {
                 request.input.path.display()
             ));
         }
-        let project = request.project.as_deref().map(|path| self.project(path)).transpose()?;
+        let kept = request
+            .project
+            .as_deref()
+            .map(|path| Destination::open(self, Some(path))?.existing.map_or_else(|| self.project(path), Ok));
+        let project = kept.transpose()?;
         progress.begin("Loading the models", 0);
         let analyst = self.analyst(&request.choice, false, project.as_ref())?;
 
         progress.begin("Evaluating", cases.len());
-        let (mut pace, mut waiting, mut outcomes) = (analyst.pace(), cases.iter(), Vec::new());
-        while let Some(batch) = pace.take(&mut waiting) {
-            let verdicts =
-                analyst.judge(project.as_ref(), &batch.iter().map(|case| case.pair.clone()).collect_vec(), progress)?;
-            outcomes.extend(
-                batch
-                    .iter()
-                    .zip(verdicts)
-                    .filter_map(|(case, verdict)| Some((case.label?.stance(), verdict.probabilities?))),
-            );
-        }
+        let verdicts =
+            analyst.judge_all(project.as_ref(), &cases.iter().map(|case| &case.pair).collect_vec(), progress)?;
+        let outcomes = cases
+            .iter()
+            .zip(verdicts)
+            .filter_map(|(case, verdict)| Some((case.label?.stance(), verdict.probabilities?)));
+        let outcomes = outcomes.collect_vec();
         let (unlabelled, without_stance) = ((total - cases.len()) as u32, (cases.len() - outcomes.len()) as u32);
         Ok(Evaluation { scores: Scores::new(outcomes), unlabelled, without_stance })
     }

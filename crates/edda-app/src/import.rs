@@ -11,7 +11,7 @@ use serde::Serialize;
 use specta::Type;
 
 use crate::Edda;
-use crate::input::{Destination, Input, Labels, Source, ambiguous_dates};
+use crate::input::{Input, Labels, Source, ambiguous_dates};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Type)]
 pub struct Imported {
@@ -27,8 +27,7 @@ impl Edda {
         if mapping.date.is_some() && mapping.day_first.is_none() {
             return Err(ambiguous_dates(&input.path));
         }
-        let project =
-            Destination::open(self, Some(project))?.existing.map_or_else(|| self.project_or_new(project), Ok)?;
+        let project = self.project_to_fill(project)?;
         let imported = import(&project, &table, &mapping, targets.first().map(String::as_str), progress)?;
         ask_too(&project, &table, &mapping, &targets).map(|()| imported)
     }

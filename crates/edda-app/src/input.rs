@@ -52,6 +52,11 @@ pub(crate) struct Case {
 }
 
 impl Input {
+    /// A file that a program wrote, with its targets and labels.
+    pub(crate) fn as_written(path: &Path) -> Self {
+        Self { path: path.into(), keep_footer: true, ..Self::default() }
+    }
+
     pub(crate) fn open(&self, labels: Labels, progress: &Progress) -> Result<Source> {
         progress.begin("Reading", 0);
         let (table, path) = (Table::open(&self.path, &self.layout)?, self.path.display());
@@ -194,5 +199,17 @@ impl<'a> Destination<'a> {
 
     pub fn create(self) -> Result<Option<Project>> {
         self.existing.map(Ok).or_else(|| self.path.map(|path| self.edda.project_or_new(path))).transpose()
+    }
+
+    /// For a command that cannot do without a project.
+    pub fn into_project(self) -> Result<Project> {
+        Ok(self.create()?.expect("such a command names its project"))
+    }
+}
+
+impl Edda {
+    /// A project to add to, which is created if it is new.
+    pub fn project_to_fill(&self, path: &Path) -> Result<Project> {
+        Destination::open(self, Some(path))?.into_project()
     }
 }

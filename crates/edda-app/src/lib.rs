@@ -7,8 +7,10 @@ mod analyst;
 mod analyze;
 mod augment;
 mod classifiers;
+mod cost;
 mod doctor;
 mod evaluate;
+mod experiment;
 mod import;
 mod input;
 mod llm;
@@ -21,6 +23,7 @@ mod sample;
 mod stream;
 pub mod totals;
 mod train;
+mod variety;
 pub mod workbench;
 
 use std::path::{Path, PathBuf};
@@ -31,6 +34,7 @@ pub use analyze::{Analysis, Analyze};
 pub use augment::{Augment, Generation, GenerationSummary};
 pub use classifiers::STARTER;
 pub use doctor::processor_features;
+pub use edda_augment::Method;
 pub use edda_augment::prompts::Step;
 pub use edda_augment::vote::Labelling;
 use edda_core::Result;
@@ -41,6 +45,7 @@ pub use edda_store as store;
 use edda_store::{Deleted, Passphrase, Project};
 pub use edda_tables::{Layout, Mapping, NamedColumns};
 pub use evaluate::{Evaluate, Evaluation};
+pub use experiment::{Experiment, Task};
 pub use import::Imported;
 pub use input::Input;
 use itertools::Itertools;
@@ -50,6 +55,7 @@ pub use reasons::Side;
 pub use report::Report;
 pub use sample::{Sample, Sampled};
 pub use train::{Train, TrainSummary};
+pub use variety::Variety;
 
 /// The first call of every Edda program, before any thread is started. It does not return in a
 /// process that was started as the LLM worker.
@@ -79,7 +85,7 @@ impl Edda {
         Project::open(path, &self.passphrase)
     }
 
-    pub fn project_or_new(&self, path: &Path) -> Result<Project> {
+    fn project_or_new(&self, path: &Path) -> Result<Project> {
         Project::open_or_create(path, &self.passphrase)
     }
 

@@ -32,10 +32,12 @@ pub struct ModelInfo {
 #[derive(Debug, Serialize, Type)]
 pub struct Device {
     pub computer: Computer,
-    /// The GPU that the LLM runs on. The classifier always runs on the processor.
+    /// The GPU that the LLM runs on, or would.
     pub gpu: Option<String>,
-    /// Why there is none.
+    /// Why there is none, or why it holds only part of the LLM.
     pub reason: Option<String>,
+    /// Where the classifier runs.
+    pub classifier: String,
 }
 
 impl Edda {
@@ -140,13 +142,10 @@ impl Edda {
     }
 
     pub fn device(&self) -> Result<Device> {
-        let gpus = LocalLlm::gpus(&std::env::current_exe()?);
-        let reason = match &gpus {
-            Ok(gpus) if !gpus.is_empty() => None,
-            Ok(_) if cfg!(target_os = "macos") => Some("Metal found no graphics processor.".into()),
-            Ok(_) => Some("This build of Edda has no support for graphics cards.".into()),
-            Err(error) => Some(format!("{error}.")),
-        };
-        Ok(Device { computer: Computer::this(), gpu: gpus.ok().and_then(|gpus| gpus.into_iter().next()), reason })
+        let running = lock(&self.llm).as_ref().map(|(_, llm)| llm.placement());
+        let placement = running.map_or_else(|| LocalLlm::find_gpu(&std::env::current_exe()?), Ok);
+        let (gpu, reason) =
+            placement.map_or_else(|error| (None, Some(error.to_string())), |found| (found.gpu, found.remark));
+        Ok(Device { computer: Computer::this(), gpu, reason, classifier: edda_ren::describe_device() })
     }
 }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use edda_augment::prompts::Step;
 use edda_core::{Example, Progress, Result, Stance, fingerprint, fixable, seed_from};
-use edda_ren::Recipe;
+use edda_ren::{Recipe, Trained};
 use edda_store::{Project, Training};
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::analyst::{LLM_BATCH, Rationales};
+use crate::analyst::Rationales;
 use crate::augment::{Generator, aim, data_hash, kept};
 use crate::classifiers::{Model, check_name};
 use crate::input::{Case, Destination, Input, Labels, usable};
@@ -60,6 +60,7 @@ impl Edda {
     pub fn train(&self, request: &Train, progress: &Progress) -> Result<TrainSummary> {
         let Train { input, name, choice, generation, recipe, .. } = request;
         check_name(name)?;
+        recipe.check()?;
         let augments = generation.count > 0;
         let needs_labels = !augments && request.generated.is_none();
         let source = input.open(if needs_labels { Labels::Required } else { Labels::Optional }, progress)?;
@@ -77,20 +78,16 @@ impl Edda {
                 input.path.display()
             ));
         }
+        let read = |input: Input| -> Result<Vec<Case>> {
+            let mut cases = usable(input.open(Labels::Required, progress)?.cases()?);
+            destination.withhold(&mut cases, progress).map(|()| cases)
+        };
         let dev = match &request.dev {
-            Some(path) => usable(
-                Input { path: path.clone(), layout: Default::default(), ..input.clone() }
-                    .open(Labels::Required, progress)?
-                    .cases()?,
-            ),
+            Some(path) => read(Input { path: path.clone(), layout: Default::default(), ..input.clone() })?,
             None => set_dev_aside(&mut cases),
         };
-
         let brought =
-            request.generated.as_ref().map(|path| Input { path: path.clone(), keep_footer: true, ..Input::default() });
-        let brought = usable(
-            brought.map(|input| input.open(Labels::Required, progress)?.cases()).transpose()?.unwrap_or_default(),
-        );
+            request.generated.as_ref().map(|path| read(Input::as_written(path))).transpose()?.unwrap_or_default();
 
         progress.begin("Loading the models", 0);
         let base = self.base(&choice.classifier, destination.existing.as_ref())?;
@@ -127,7 +124,7 @@ impl Edda {
             });
         }
 
-        let project = self.project_or_new(&request.project)?;
+        let project = destination.into_project()?;
         let id = generator.as_ref().map(|generator| generator.id(&project, &cases)).transpose()?;
         let summary =
             generator.zip(id).map(|(generator, id)| generator.run(&project, id, &cases, progress)).transpose()?;
@@ -156,8 +153,8 @@ fn set_dev_aside(cases: &mut Vec<Case>) -> Vec<Case> {
 }
 
 impl Lesson<'_> {
-    /// Trains, and keeps the classifier in the project under `name`.
-    pub fn teach(&self, project: &Project, name: &str, inputs: String, progress: &Progress) -> Result<Training> {
+    /// Returns what was trained, and from how many labelled and generated rows.
+    pub fn learn(&self, project: &Project, progress: &Progress) -> Result<(Trained, (u32, u32))> {
         let labelled = |cases: &[Case]| {
             cases
                 .iter()
@@ -183,25 +180,21 @@ impl Lesson<'_> {
         }
 
         if let Some(writer) = self.rationales {
-            progress.begin("Writing rationales", examples.len() + dev.len());
-            // In order of text, so that the targets of one text share its part of the prompt.
-            let mut all =
-                examples.iter_mut().chain(&mut dev).sorted_by(|a, b| a.pair.text.cmp(&b.pair.text)).collect_vec();
-            let rationales = Rationales::new(writer);
-            for batch in all.chunks_mut(2 * LLM_BATCH) {
-                let rules = rationales.of(
-                    writer,
-                    Some(project),
-                    &batch.iter().map(|example| example.pair.clone()).collect_vec(),
-                    progress,
-                )?;
-                batch.iter_mut().zip(rules).for_each(|(example, rule)| example.rationale = Some(rule));
-            }
+            let pairs = examples.iter().chain(&dev).map(|example| &example.pair).collect_vec();
+            let rules = Rationales::of_all(writer, project, &pairs, progress)?;
+            examples.iter_mut().chain(&mut dev).zip(rules).for_each(|(example, rule)| example.rationale = Some(rule));
         }
 
         progress.begin("Preparing to train", 0);
-        let mut trained =
-            edda_ren::train(self.base.backbone()?, &self.base.checkpoint, [&examples, &dev], self.recipe, progress)?;
+        Ok((
+            edda_ren::train(self.base.backbone()?, &self.base.checkpoint, [&examples, &dev], self.recipe, progress)?,
+            counts,
+        ))
+    }
+
+    /// Trains, and keeps the classifier in the project under `name`.
+    pub fn teach(&self, project: &Project, name: &str, inputs: String, progress: &Progress) -> Result<Training> {
+        let (mut trained, counts) = self.learn(project, progress)?;
         trained.checkpoint.card.origin = json!({
             "base": self.base.hash,
             "data": data_hash(self.cases),
@@ -221,7 +214,8 @@ impl Lesson<'_> {
             dev: trained.dev,
             curve: progress.status().curve,
         };
-        let learned = examples[..counts.0 as usize].iter().chain(&dev).map(|example| &example.pair).collect_vec();
+        let learned =
+            self.cases.iter().chain(self.dev).filter_map(|case| case.label.and(Some(&case.pair))).collect_vec();
         project.add_classifier(name, &trained.checkpoint.to_bytes()?, Some(&training), &learned)?;
         Ok(training)
     }

@@ -20,13 +20,22 @@ const TEXTS_A_ROUND: usize = 32;
 const TEXTS_A_TARGET: usize = 2;
 /// How many of the analyst's texts the decoder is shown for their style.
 const STYLE_MODELS: usize = 2;
-/// How many labelled rows of each stance the LLM's vote is weighed on.
-const KNOWN_A_STANCE: usize = 8;
 const TONES: [&str; 8] = ["blunt", "polite", "personal", "sarcastic", "casual", "passionate", "weary", "reasoned"];
 const NEUTRAL_TONES: [&str; 3] = ["matter-of-fact", "curious", "undecided"];
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    #[default]
+    Edda,
+    Tdda,
+}
+
+/// Part of a generation's origin, so a new field is left out while it has its usual value.
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Settings {
+    #[serde(skip_serializing_if = "Method::is_edda")]
+    pub method: Method,
     /// How many rows to keep.
     pub count: usize,
     /// The targets to write about. With none, the decoder adds targets of its own to each seed's.
@@ -35,6 +44,12 @@ pub struct Settings {
     /// The chance that an emotion word is swapped.
     pub swap_chance: f64,
     pub labelling: Labelling,
+}
+
+impl Method {
+    fn is_edda(&self) -> bool {
+        *self == Self::Edda
+    }
 }
 
 pub struct Augmenter<'a> {
@@ -62,8 +77,9 @@ impl Augmenter<'_> {
             return Ok(rows);
         }
         progress.begin("Testing the LLM's judgement", 0);
+        let labelled = self.seeds.iter().filter(|seed| seed.labelled).map(|seed| (&seed.pair, seed.stance));
         let llm_voter = match self.settings.labelling {
-            Labelling::Vote => self.writer.weigh(self.known_rows(), &progress.quiet())?,
+            Labelling::Vote => self.writer.weigh(vote::known_rows(labelled), &progress.quiet())?,
             Labelling::Llm => (self.writer.label_bias(progress)?, 1.0),
         };
         let mut filter = Filter::default();
@@ -73,7 +89,11 @@ impl Augmenter<'_> {
         progress.begin("Generating examples", missing(&rows));
         while wanted(&rows) {
             let (missing_before, start) = (missing(&rows), rows.len());
-            let drafts = self.draft(&rows, TEXTS_A_ROUND.min(missing_before * 5 / 4 + 2), &progress.quiet())?;
+            let count = TEXTS_A_ROUND.min(missing_before * 5 / 4 + 2);
+            let drafts = match self.settings.method {
+                Method::Edda => self.draft(&rows, count, &progress.quiet())?,
+                Method::Tdda => self.imitate(rows.len(), count, &progress.quiet())?,
+            };
             if drafts.is_empty() {
                 break;
             }
@@ -86,13 +106,6 @@ impl Augmenter<'_> {
             progress.advance(missing_before - missing(&rows))?;
         }
         Ok(rows)
-    }
-
-    /// The analyst's own labels that the LLM's vote is weighed on.
-    fn known_rows(&self) -> (Vec<Pair>, Vec<Stance>) {
-        let of =
-            |stance| self.seeds.iter().filter(move |seed| seed.labelled && seed.stance == stance).take(KNOWN_A_STANCE);
-        Stance::ALL.into_iter().flat_map(of).map(|seed| (seed.pair.clone(), seed.stance)).unzip()
     }
 
     /// Encoder, random replacement, targets and texts: about `count` rows that nothing has checked yet.
@@ -175,11 +188,14 @@ impl Augmenter<'_> {
         (bias, weight): (Bias, f32),
         progress: &Progress,
     ) -> Result<Vec<Generated>> {
+        // TDDA asks for no stance, so the LLM may be the only voter.
+        let is_edda = self.settings.method.is_edda();
+        let weight = if is_edda { weight } else { weight.max(vote::LEAST_WEIGHT) };
         drafts.iter_mut().for_each(|draft| draft.dropped = filter.check(&draft.pair.text, &draft.rule));
         let pairs = |drafts: &[&mut Generated]| drafts.iter().map(|draft| draft.pair.clone()).collect_vec();
         let passed = drafts.iter_mut().filter(|draft| draft.dropped.is_none()).collect_vec();
         for (verdict, draft) in izip!((self.classifier)(&pairs(&passed), progress)?, passed) {
-            draft.votes = vote::ballot(self.settings.labelling, draft.stance, verdict.probabilities);
+            draft.votes = vote::ballot(self.settings.labelling, is_edda.then_some(draft.stance), verdict.probabilities);
         }
         let open = drafts.iter_mut().filter(|draft| draft.dropped.is_none() && vote::is_open(&draft.votes, weight));
         let open = open.collect_vec();

@@ -13,7 +13,7 @@ const TOPICS: &str = r#"root ::= topic ("," topic){0,2} ([.\n] .*)?
 topic ::= (" " [A-Za-z0-9'-]+){1,4}"#;
 /// One paragraph, which the model may not leave empty.
 const PARAGRAPH: &str = r#"root ::= [^\n]{12} [^\n]* ("\n" .*)?"#;
-const TEMPERATURE: f32 = 0.9;
+pub(crate) const TEMPERATURE: f32 = 0.9;
 /// The analyst's texts are shown up to this length, and new ones are written to match.
 const STYLE_WORDS: usize = 60;
 
@@ -77,13 +77,13 @@ fn variables(rule: &Rule, target: &str) -> Variables {
 }
 
 /// As many of a text's first passages as fit in [`STYLE_WORDS`].
-fn whole_sentences(text: &str) -> &str {
+pub(crate) fn whole_sentences(text: &str) -> &str {
     let room = words::first(text, STYLE_WORDS).len();
     &text[..passages(text).iter().map(|passage| passage.end).rfind(|end| *end <= room).unwrap_or(room)]
 }
 
 /// Takes off the quotation marks that models like to add, and a last sentence that ran out of room.
-fn tidy(reply: &Reply) -> String {
+pub(crate) fn tidy(reply: &Reply) -> String {
     let text = reply.text.trim();
     let text = text
         .strip_prefix('"')

@@ -22,11 +22,20 @@ pub enum Step {
     Write,
     Label,
     Name,
+    Imitate,
 }
 
 impl Step {
-    pub const ALL: [Self; 7] =
-        [Self::EncodeGuided, Self::EncodeBlind, Self::Invent, Self::Targets, Self::Write, Self::Label, Self::Name];
+    pub const ALL: [Self; 8] = [
+        Self::EncodeGuided,
+        Self::EncodeBlind,
+        Self::Invent,
+        Self::Targets,
+        Self::Write,
+        Self::Label,
+        Self::Name,
+        Self::Imitate,
+    ];
 
     /// The name of the step's file, and the template for small models that is built in.
     pub fn compact(self) -> (&'static str, &'static str) {
@@ -43,6 +52,7 @@ impl Step {
             Self::Write => file!("write.toml"),
             Self::Label => file!("label.toml"),
             Self::Name => file!("name.toml"),
+            Self::Imitate => file!("imitate.toml"),
         }
     }
 }

@@ -14,6 +14,10 @@ use crate::prompts::{Step, Variables};
 /// cannot outvote the intended stance alone: what it gets wrong is what it can learn from.
 const INTENDED_WEIGHT: f32 = 2.1;
 const CLASSIFIER_WEIGHT: f32 = 1.1;
+/// For an LLM that earns no weight, where someone has to decide.
+pub const LEAST_WEIGHT: f32 = 0.05;
+/// How many labelled rows of each stance an LLM's vote is weighed on.
+const KNOWN_A_STANCE: usize = 8;
 /// A vote is split when the winner leads by less than this share of all the weight.
 const CLEAR_LEAD: f32 = 0.15;
 
@@ -50,6 +54,12 @@ fn probes() -> (Vec<Pair>, Vec<Stance>) {
     }
     let file: File = toml::from_str(include_str!("../../../prompts/probes.toml")).expect("the probes are tested");
     file.probes.into_iter().map(|(text, target, stance)| (Pair::new(text, target), stance)).unzip()
+}
+
+/// Those of people's labels that an LLM's vote is weighed on.
+pub fn known_rows<'a>(labelled: impl Iterator<Item = (&'a Pair, Stance)> + Clone) -> (Vec<Pair>, Vec<Stance>) {
+    let of = |wanted| labelled.clone().filter(move |(_, stance)| *stance == wanted).take(KNOWN_A_STANCE);
+    Stance::ALL.into_iter().flat_map(of).map(|(pair, stance)| (pair.clone(), stance)).unzip()
 }
 
 pub(crate) fn among_stances(lead: &str) -> Choose {
@@ -99,15 +109,19 @@ impl Prompted<'_> {
 /// The weight of a voter who got `right` of `total` known rows: the log of how much likelier it is
 /// to name the true stance than a given wrong one. Six imagined guesses temper a small sample, and
 /// a voter at chance gets nothing.
-fn weight(right: usize, total: usize) -> f32 {
+pub fn weight(right: usize, total: usize) -> f32 {
     let accuracy = (right as f32 + 2.0) / (total as f32 + 6.0);
     (2.0 * accuracy / (1.0 - accuracy)).ln().max(0.0)
 }
 
 /// The votes that are cast before the LLM's.
-pub fn ballot(labelling: Labelling, intended: Stance, classifier: Option<Probabilities>) -> Vec<Vote> {
+pub fn ballot(labelling: Labelling, intended: Option<Stance>, classifier: Option<Probabilities>) -> Vec<Vote> {
     let votes = [
-        Some(Vote { voter: Voter::Intended, weight: INTENDED_WEIGHT, probabilities: Probabilities::certain(intended) }),
+        intended.map(Probabilities::certain).map(|probabilities| Vote {
+            voter: Voter::Intended,
+            weight: INTENDED_WEIGHT,
+            probabilities,
+        }),
         classifier.map(|probabilities| Vote { voter: Voter::Classifier, weight: CLASSIFIER_WEIGHT, probabilities }),
     ];
     votes.into_iter().flatten().filter(|_| labelling == Labelling::Vote).collect()
@@ -139,7 +153,7 @@ mod tests {
         let against = Probabilities::normalised([0.0, 1.0, 0.0], None);
         let outcome = |labelling, right| {
             let llm = Vote { voter: Voter::Llm, weight: weight(right, 24), probabilities: against };
-            count(&[ballot(labelling, Stance::Favor, Some(against)), vec![llm]].concat())
+            count(&[ballot(labelling, Some(Stance::Favor), Some(against)), vec![llm]].concat())
         };
         assert_eq!(outcome(Labelling::Vote, 8), (Stance::Favor, false));
         assert!(outcome(Labelling::Vote, 15).1);
@@ -150,7 +164,7 @@ mod tests {
     #[test]
     fn the_llm_is_asked_only_when_its_answer_could_matter() {
         let open = |labelling, classifier| {
-            is_open(&ballot(labelling, Stance::Favor, Some(Probabilities::certain(classifier))), weight(15, 24))
+            is_open(&ballot(labelling, Some(Stance::Favor), Some(Probabilities::certain(classifier))), weight(15, 24))
         };
         assert!(!open(Labelling::Vote, Stance::Favor));
         assert!(open(Labelling::Vote, Stance::Against) && open(Labelling::Llm, Stance::Favor));

@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use edda_app::totals::{Period, Shares};
 use edda_app::{NamedColumns, STARTER};
 
+use crate::experiment::ExperimentArguments;
 use crate::options::*;
 
 /// Finds where each text stands on any target, and why, without a text leaving this computer.
@@ -109,6 +110,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Run a grid of trainings from a recipe, and write tables and plots
+    Experiment(ExperimentArguments),
     /// Draw a random sample to label, without the model's answers
     Sample {
         /// The output of analyze, or a project

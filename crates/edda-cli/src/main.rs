@@ -1,6 +1,7 @@
 //! The `edda` command. It turns arguments into a request to `edda-app`, and prints the answer.
 
 mod arguments;
+mod experiment;
 mod options;
 mod print;
 mod shares;
@@ -100,6 +101,7 @@ fn perform(edda: &Edda, command: &Command, terminal: &Terminal) -> Result<()> {
             let evaluation = terminal.watch(|progress| edda.evaluate(&request, progress))?;
             print::answer(*json, &evaluation, print::evaluation)?;
         }
+        Command::Experiment(arguments) => experiment::perform(edda, arguments, terminal)?,
         Command::Sample { file, from: Some(labelled), reading, .. } => {
             let named = NamedColumns { spellings: reading.labels.clone(), ..NamedColumns::default() };
             eprintln!("Took {} labels.", edda.label_sample(file, labelled, &named)?);
@@ -152,8 +154,8 @@ fn perform(edda: &Edda, command: &Command, terminal: &Terminal) -> Result<()> {
         }
         Command::Doctor { model, llm } => {
             let choice = llm.to_choice(model)?;
-            print::out(&print::computer(edda, &edda.device()?));
             let outcomes = terminal.watch(|progress| Ok(edda.self_test(&choice, progress)))?;
+            print::out(&print::computer(edda, &edda.device()?));
             print::out(&print::self_test(&outcomes));
             if outcomes.iter().any(|(_, outcome)| !matches!(outcome, Ok(()) | Err(Error::MissingModel(_)))) {
                 return Err(fixable!("The self-test failed."));
@@ -206,7 +208,7 @@ fn perform(edda: &Edda, command: &Command, terminal: &Terminal) -> Result<()> {
             edda.remove_classifier(&edda.project(project)?, name)?
         }
         Command::Classifiers(Classifiers::Import { file, project, name }) => {
-            eprintln!("Added {}.", edda.import_classifier(|| edda.project_or_new(project), file, name.as_deref())?);
+            eprintln!("Added {}.", edda.import_classifier(|| edda.project_to_fill(project), file, name.as_deref())?);
         }
     }
     Ok(())

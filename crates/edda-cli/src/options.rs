@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use edda_app::totals::Counting;
-use edda_app::{Choice, Engine, Generation, Input, Labelling, Layout, NamedColumns, Precision, Recipe, STARTER};
+use edda_app::{
+    Choice, Engine, Generation, Input, Labelling, Layout, Method, NamedColumns, Precision, Recipe, STARTER,
+};
 use edda_core::statistics::Denominator;
 use edda_core::{Label, Result};
 
@@ -161,6 +163,9 @@ pub struct GenerationArguments {
     pub seed: u32,
     #[command(flatten)]
     pub llm: LlmArguments,
+    /// edda: from if-then rules. tdda: from the texts alone, the paper's baseline
+    #[arg(long, default_value = "edda", value_parser = one_of([("edda", Method::Edda), ("tdda", Method::Tdda)]))]
+    method: Method,
     /// vote: the intended stance, the classifier and the LLM. llm: the LLM alone, as in the paper
     #[arg(long, default_value = "vote", value_parser = one_of([("vote", Labelling::Vote), ("llm", Labelling::Llm)]))]
     labelling: Labelling,
@@ -175,6 +180,7 @@ pub struct GenerationArguments {
 impl GenerationArguments {
     pub fn to_generation(&self, count: u32) -> Generation {
         Generation {
+            method: self.method,
             count,
             seed: self.seed,
             swap_chance: self.swap_chance,
@@ -198,15 +204,31 @@ pub struct RecipeArguments {
     /// [default: 3e-4 for adapters, 2e-5 for all weights]
     #[arg(long, value_name = "RATE", value_parser = rate)]
     learning_rate: Option<f32>,
+    /// Average the new weights with the base's, which get this share
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0)]
+    keep: f32,
+    /// The sentence that the target is put into, at {target} [default: the base's]
+    #[arg(long, value_name = "TEXT")]
+    hypothesis: Option<String>,
     #[command(flatten)]
     precision: PrecisionArgument,
 }
 
 impl RecipeArguments {
     pub fn to_recipe(&self, seed: u32) -> Recipe {
-        let Self { epochs, all_weights, attention_only, learning_rate, precision: PrecisionArgument { precision } } =
-            *self;
-        Recipe { epochs, seed, all_weights, attention_only, learning_rate, precision, ..Recipe::default() }
+        let Self { epochs, all_weights, attention_only, learning_rate, keep, .. } = *self;
+        let (precision, hypothesis) = (self.precision.precision, self.hypothesis.clone());
+        Recipe {
+            epochs,
+            seed,
+            all_weights,
+            attention_only,
+            learning_rate,
+            keep,
+            hypothesis,
+            precision,
+            ..Recipe::default()
+        }
     }
 }
 

@@ -95,14 +95,18 @@ pub fn confusion(matrix: &[[u32; 3]; 3], corner: &str) -> String {
     format!("\n{corner:<16}   favor against neutral\n{}", Stance::ALL.iter().zip(matrix).map(line).collect::<String>())
 }
 
-pub fn computer(edda: &Edda, Device { computer, gpu, reason }: &Device) -> String {
+pub fn computer(edda: &Edda, Device { computer, gpu, reason, classifier }: &Device) -> String {
     let installed: Vec<_> =
         edda.models().into_iter().filter(|model| model.installed_mb.is_some()).map(|model| model.name).collect();
     let facts = [
         ("Edda", format!("{} on {} {}", env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH)),
         ("Processor", format!("{} cores, with {}", computer.cores, edda_app::processor_features().join(", "))),
         ("Memory", format!("{} GB", computer.memory_gb)),
-        ("GPU", gpu.clone().unwrap_or(format!("None. {}", reason.as_deref().unwrap_or_default()))),
+        (
+            "GPU",
+            format!("{}. {}", gpu.as_deref().unwrap_or("None"), reason.as_deref().unwrap_or_default()).trim().into(),
+        ),
+        ("Classifier on", classifier.clone()),
         ("Data folder", edda.home().display().to_string()),
         ("Models", if installed.is_empty() { "None".into() } else { installed.join(", ") }),
     ];

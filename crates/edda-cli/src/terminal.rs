@@ -1,5 +1,6 @@
 //! Progress, questions and Ctrl-C, all on standard error.
 
+use std::collections::HashSet;
 use std::io::{IsTerminal, stderr, stdin};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -49,8 +50,9 @@ impl Terminal {
             let _finished = finished;
             job(&self.progress)
         });
-        let notices = self.progress.take_notices();
-        outcome.inspect(|_| notices.iter().for_each(|notice| eprintln!("{notice}")))
+        let (notices, mut said) = (self.progress.take_notices(), HashSet::new());
+        outcome
+            .inspect(|_| notices.iter().filter(|notice| said.insert(*notice)).for_each(|notice| eprintln!("{notice}")))
     }
 
     /// Asks whether to download a model, if someone is there to answer.

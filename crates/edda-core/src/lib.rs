@@ -4,6 +4,7 @@ pub mod clusters;
 pub mod copies;
 mod error;
 pub mod generated;
+pub mod gpu;
 mod hash;
 pub mod metrics;
 mod pair;

@@ -12,6 +12,8 @@ use crate::{Error, Result};
 pub struct Progress {
     shared: Arc<(Mutex<State>, Condvar)>,
     quiet: bool,
+    /// Goes before the name of each stage.
+    part: String,
 }
 
 #[derive(Default)]
@@ -55,13 +57,18 @@ impl Progress {
 
     /// A handle for a step inside a stage: it can be paused and cancelled, but counts nothing.
     pub fn quiet(&self) -> Self {
-        Self { shared: self.shared.clone(), quiet: true }
+        Self { quiet: true, ..self.clone() }
+    }
+
+    /// A handle for one part of a long job, whose stages are shown under its name.
+    pub fn within(&self, part: &str) -> Self {
+        Self { part: format!("{part}: "), ..self.clone() }
     }
 
     pub fn begin(&self, stage: impl Into<String>, total: usize) {
         if !self.quiet {
             self.change(|state| {
-                state.status.stage = stage.into();
+                state.status.stage = self.part.clone() + &stage.into();
                 (state.status.done, state.status.total) = (0, total as u32);
                 state.status.seconds_left = None;
                 state.began = Some(Instant::now());

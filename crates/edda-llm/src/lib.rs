@@ -16,6 +16,27 @@ pub trait Llm: Send + Sync {
     fn complete(&self, requests: &[Request], progress: &Progress) -> Result<Vec<Outcome>>;
 }
 
+/// Where a local LLM runs.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Placement {
+    pub gpu: Option<String>,
+    /// Why not all of it is on a GPU.
+    pub remark: Option<String>,
+    /// Whether there is a GPU, and it failed or is too small.
+    pub is_setback: bool,
+}
+
+impl Placement {
+    fn processor(because: &str) -> Self {
+        Self { remark: Some(because.into()), ..Self::default() }
+    }
+
+    fn after_failure(when: &str) -> Self {
+        let because = format!("The GPU or its driver failed {when}, so the LLM runs on the processor.");
+        Self { is_setback: true, ..Self::processor(&because) }
+    }
+}
+
 /// A reply, or why this one request could not be answered.
 pub type Outcome = Result<Reply, String>;
 

@@ -1,19 +1,21 @@
 //! The app's side of the worker. llama.cpp aborts on some input, so it runs in a child process,
-//! and a crash costs only the requests that were under way.
+//! and a crash costs only the requests that were under way. After one on a GPU, the next worker
+//! keeps to the processor.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use edda_core::{Progress, Result, fixable};
+use edda_core::{Progress, Result, fixable, gpu};
 
-use crate::protocol::{self, Answer, Greeting, LIST_GPUS, Order, WORKER_ARGUMENT};
-use crate::{Llm, Outcome, Request};
+use crate::protocol::{self, Answer, FIND_GPU, Greeting, Order, WORKER_ARGUMENT};
+use crate::{Llm, Outcome, Placement, Request};
 
 /// How often a waiting call looks whether its job was paused or cancelled.
 const GLANCE: Duration = Duration::from_millis(100);
@@ -31,30 +33,45 @@ struct Worker {
     child: Mutex<Child>,
     calls: Calls,
     next_call: AtomicU64,
+    placement: Placement,
+    setback_is_told: AtomicBool,
 }
 
 impl LocalLlm {
     /// `program` is an Edda executable: one that calls [`crate::worker::serve_if_asked`].
     pub fn start(program: &Path, gguf: &Path) -> Result<Self> {
-        let worker = Mutex::new(Worker::start(program, gguf)?);
-        Ok(Self { program: program.into(), gguf: gguf.into(), worker })
+        gpu::most_megabytes()?;
+        let worker = Worker::start(program, gguf, None)
+            .or_else(|_| Worker::start(program, gguf, Some(Placement::after_failure("as the model was loaded"))))?;
+        Ok(Self { program: program.into(), gguf: gguf.into(), worker: Mutex::new(worker) })
     }
 
-    /// The GPUs that a worker would use.
-    pub fn gpus(program: &Path) -> Result<Vec<String>> {
-        let output = Command::new(program).args([WORKER_ARGUMENT, LIST_GPUS]).output()?;
-        protocol::receive(&mut output.stdout.as_slice())
-            .unwrap_or(Err(fixable!("llama.cpp crashed while it looked for one")))
+    /// Where a worker would run, whatever its model.
+    pub fn find_gpu(program: &Path) -> Result<Placement> {
+        let output = command(program, FIND_GPU.as_ref(), true).output()?;
+        let greeting = protocol::receive::<Greeting>(&mut output.stdout.as_slice());
+        greeting.unwrap_or(Ok(Placement::after_failure("at once"))).map_err(|cause| fixable!("{cause}."))
+    }
+
+    pub fn placement(&self) -> Placement {
+        lock(&self.worker).placement.clone()
     }
 
     pub fn process_id(&self) -> u32 {
         lock(&lock(&self.worker).child).id()
     }
 
-    fn living_worker(&self) -> Result<Arc<Worker>> {
+    fn living_worker(&self, progress: &Progress) -> Result<Arc<Worker>> {
         let mut worker = lock(&self.worker);
         if lock(&worker.calls).is_none() {
-            *worker = Worker::start(&self.program, &self.gguf)?;
+            let placement = match worker.placement.gpu {
+                Some(_) => Placement::after_failure("during a job"),
+                None => worker.placement.clone(),
+            };
+            *worker = Worker::start(&self.program, &self.gguf, Some(placement))?;
+        }
+        if worker.placement.is_setback && !worker.setback_is_told.swap(true, Ordering::Relaxed) {
+            worker.placement.remark.iter().for_each(|remark| progress.tell(remark));
         }
         Ok(worker.clone())
     }
@@ -67,7 +84,7 @@ impl Llm for LocalLlm {
         while outcomes.contains(&None) {
             progress.advance(0)?;
             let open = requests.iter().cloned().enumerate().filter(|(index, _)| outcomes[*index].is_none());
-            let call = Call::start(self.living_worker()?, open.collect());
+            let call = Call::start(self.living_worker(progress)?, open.collect());
             while outcomes.contains(&None) && !progress.is_interrupted() {
                 match call.answers.recv_timeout(GLANCE) {
                     Ok(answer) => {
@@ -92,22 +109,43 @@ impl Llm for LocalLlm {
     }
 }
 
+fn command(program: &Path, model: &OsStr, may_use_gpu: bool) -> Command {
+    let mut command = Command::new(program);
+    // What llama.cpp prints as it fails can quote a prompt.
+    command.arg(WORKER_ARGUMENT).arg(model).stderr(Stdio::null()).env("GGML_NO_BACKTRACE", "1");
+    // Vulkan would load every overlay and recorder that is installed, and some talk to the display.
+    command.env("VK_LOADER_LAYERS_DISABLE", "~implicit~");
+    for name in
+        ["EDDA_PASSPHRASE", "EDDA_NEW_PASSPHRASE", "EDDA_LLM_KEY", "GGML_BACKEND_PATH", "DISPLAY", "WAYLAND_DISPLAY"]
+    {
+        command.env_remove(name);
+    }
+    if !may_use_gpu || gpu::is_off() {
+        // A driver can crash as soon as it is asked for its devices.
+        command.env(gpu::SWITCH, "off").env("VK_LOADER_DRIVERS_DISABLE", "*").env("VK_ICD_FILENAMES", "none");
+        command.env("CUDA_VISIBLE_DEVICES", "-1");
+    }
+    command
+}
+
 impl Worker {
-    fn start(program: &Path, gguf: &Path) -> Result<Arc<Self>> {
-        let mut command = Command::new(program);
-        command.arg(WORKER_ARGUMENT).arg(gguf).env("GGML_NO_BACKTRACE", "1").env_remove("GGML_BACKEND_PATH");
-        command.env_remove("EDDA_PASSPHRASE").env_remove("EDDA_NEW_PASSPHRASE").env_remove("EDDA_LLM_KEY");
-        // What llama.cpp prints as it fails can quote a prompt.
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    /// With a placement on the processor, it keeps to that.
+    fn start(program: &Path, gguf: &Path, on_processor: Option<Placement>) -> Result<Arc<Self>> {
+        let mut command = command(program, gguf.as_os_str(), on_processor.is_none());
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let mut output = BufReader::new(child.stdout.take().expect("it was piped"));
         let calls: Calls = Arc::new(Mutex::new(Some(HashMap::new())));
-        let worker = Arc::new(Self { child: Mutex::new(child), calls: calls.clone(), next_call: AtomicU64::new(0) });
-        let greeting = protocol::receive::<Greeting>(&mut output);
-        if let Err(cause) =
-            greeting.unwrap_or(Err("llama.cpp crashed on it. Get the file again, or choose another model".into()))
-        {
-            return Err(fixable!("Cannot use the LLM {}: {cause}.", gguf.display()));
-        }
+        let mut worker = Self {
+            child: Mutex::new(child),
+            calls: calls.clone(),
+            next_call: AtomicU64::new(0),
+            placement: Placement::default(),
+            setback_is_told: AtomicBool::new(false),
+        };
+        let greeting = protocol::receive::<Greeting>(&mut output)
+            .unwrap_or(Err("llama.cpp crashed on it. Get the file again, or choose another model".into()));
+        let chosen = greeting.map_err(|cause| fixable!("Cannot use the LLM {}: {cause}.", gguf.display()))?;
+        worker.placement = on_processor.unwrap_or(chosen);
         std::thread::spawn(move || {
             while let Some(answer) = protocol::receive::<Answer>(&mut output) {
                 if let Some(call) = lock(&calls).as_ref().and_then(|calls| calls.get(&answer.call)) {
@@ -116,7 +154,7 @@ impl Worker {
             }
             *lock(&calls) = None;
         });
-        Ok(worker)
+        Ok(Arc::new(worker))
     }
 
     /// A broken pipe needs no handling here: the reading thread reports the death.

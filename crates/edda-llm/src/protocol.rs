@@ -5,12 +5,12 @@ use std::io::{self, BufRead, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, Request};
+use crate::{Outcome, Placement, Request};
 
 /// The first argument that turns an Edda program into the worker.
 pub const WORKER_ARGUMENT: &str = "--llm-worker";
-/// In place of a model's path, asks the worker only for the names of the GPUs that it can use.
-pub const LIST_GPUS: &str = "--gpus";
+/// In place of a model's path, asks the worker only which GPU it would use.
+pub const FIND_GPU: &str = "--gpu";
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
@@ -24,8 +24,8 @@ pub enum Order {
     },
 }
 
-/// The worker's first line: that the model is loaded, or why not.
-pub type Greeting = Result<(), String>;
+/// The worker's first line: where the model is loaded, or why it is not.
+pub type Greeting = Result<Placement, String>;
 
 #[derive(Serialize, Deserialize)]
 pub struct Answer {

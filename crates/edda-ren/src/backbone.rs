@@ -23,7 +23,7 @@ impl Backbone {
         let file = unsafe { MmapedSafetensors::new(&path) }.or_fixable(|cause| {
             format!("{} is damaged ({cause}). Remove the model, then fetch or add it again.", path.display())
         })?;
-        Ok(Self { folder: folder.into(), config, device: Device::Cpu, file })
+        Ok(Self { folder: folder.into(), config, device: crate::device::chosen(), file })
     }
 
     /// The name and shape of each tensor but the word embeddings and the pooler.
@@ -61,8 +61,8 @@ impl Backbone {
         let (module, leaf) = name.rsplit_once('.').unwrap_or_default();
         let parts = self.published_names(module).into_iter().map(|module| self.view(&module, leaf));
         let Some(views) = parts.collect::<Option<Vec<_>>>() else { return Ok(None) };
-        let parts = views.iter().map(|view| view.load(&self.device)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Some(to_f32(&Tensor::cat(&parts, 0)?)?))
+        let parts = views.iter().map(|view| view.load(&Device::Cpu)).collect::<Result<Vec<_>, _>>()?;
+        Ok(Some(to_f32(&Tensor::cat(&parts, 0)?)?.to_device(&self.device)?))
     }
 
     /// The embeddings of these tokens. The table stays on disk: it is half of DeBERTa, and is never trained.
@@ -80,7 +80,8 @@ impl Backbone {
         for start in ids.iter().map(|id| *id as usize * size) {
             bytes.extend_from_slice(table.data().get(start..start + size).ok_or_else(damaged)?);
         }
-        to_f32(&Tensor::from_raw_buffer(&bytes, dtype, &[ids.len(), self.config.hidden_size], &self.device)?)
+        let rows = Tensor::from_raw_buffer(&bytes, dtype, &[ids.len(), self.config.hidden_size], &Device::Cpu)?;
+        Ok(to_f32(&rows)?.to_device(&self.device)?)
     }
 
     /// The published modules that make up one of ours.

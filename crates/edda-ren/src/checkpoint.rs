@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::backbone::{Backbone, to_f32};
 
 const CARD_KEY: &str = "edda";
+/// Begins the names of the tensors of an encoder that reads only rationales.
+pub(crate) const SECOND_ENCODER: &str = "rationale.";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Card {
@@ -64,6 +66,14 @@ impl Checkpoint {
         });
         let card = HashMap::from([(CARD_KEY.to_string(), serde_json::to_string(&self.card)?)]);
         Ok(safetensors::serialize(stored.collect::<Result<Vec<_>>>()?, Some(card))?)
+    }
+
+    /// A weighted mean with an earlier state of the same training.
+    pub(crate) fn moved_toward(mut self, earlier: &Self, share: f32) -> Result<Self> {
+        for (tensor, earlier) in self.tensors.values_mut().zip(earlier.tensors.values()) {
+            *tensor = (&*tensor + ((earlier - &*tensor)? * f64::from(share))?)?;
+        }
+        Ok(self)
     }
 
     /// Whether REN's attention was trained.

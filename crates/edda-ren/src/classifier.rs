@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::backbone::Backbone;
 use crate::checkpoint::Checkpoint;
 use crate::ops::{Dropout, Precision};
-use crate::pack::deal;
+use crate::pack::{self, deal};
 use crate::ren::{Input, Ren};
 use crate::tokens::{Reader, Reading, Tokens};
 
@@ -57,10 +57,11 @@ impl Classifier {
     }
 
     pub(crate) fn predict(&self, inputs: &[Input], progress: &Progress) -> Result<Vec<Probabilities>> {
-        let packs = deal(&inputs.iter().map(Input::tokens).collect_vec(), PACK_TOKENS);
+        let shape = pack::shape(self.ren.device(), rayon::current_num_threads(), PACK_TOKENS);
+        let packs = deal(&inputs.iter().map(Input::tokens).collect_vec(), shape);
         let mut found = Vec::with_capacity(inputs.len());
         // A pause waits here and not on the pool's threads, which an urgent request will need.
-        for wave in packs.chunks(4 * rayon::current_num_threads()) {
+        for wave in packs.chunks(if shape.0 == 1 { 1 } else { 4 * shape.0 }) {
             let results = wave.iter().par_bridge().map(|pack| {
                 let inputs = pack.iter().map(|row| inputs[*row]).collect_vec();
                 let classes = self.ren.log_probabilities(&inputs, &mut Dropout::none())?.exp()?.to_vec2::<f32>()?;

@@ -1,14 +1,18 @@
-//! Sentence embeddings, for telling which phrases mean the same.
+//! Sentence embeddings, for telling which texts mean the same.
 
 use std::path::Path;
 
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::bert::{BertModel, Config};
-use edda_core::{OrFixable, Result, words};
+use edda_core::{OrFixable, Progress, Result, words};
+use rayon::prelude::*;
 use tokenizers::Tokenizer;
 
 use crate::tokens::{internal, load_tokenizer};
+
+/// MiniLM was trained on no more than this.
+const MOST_TOKENS: usize = 256;
 
 pub struct Embedder {
     model: BertModel,
@@ -28,10 +32,19 @@ impl Embedder {
         Ok(Self { model, tokenizer: load_tokenizer(folder)? })
     }
 
-    /// A unit vector for a phrase.
-    pub fn embed(&self, phrase: &str) -> Result<Vec<f32>> {
-        let encoding = self.tokenizer.encode_fast(words::first(phrase, 40), true).map_err(internal)?;
-        let ids = Tensor::new(encoding.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
+    /// A unit vector for each text, from its beginning if it is long.
+    pub fn embed_all(&self, texts: &[&str], progress: &Progress) -> Result<Vec<Vec<f32>>> {
+        let mut vectors = Vec::new();
+        for batch in texts.chunks(32) {
+            vectors.extend(batch.par_iter().map(|text| self.embed(text)).collect::<Result<Vec<_>>>()?);
+            progress.advance(batch.len())?;
+        }
+        Ok(vectors)
+    }
+
+    pub fn embed(&self, text: &str) -> Result<Vec<f32>> {
+        let encoding = self.tokenizer.encode_fast(words::first(text, MOST_TOKENS), true).map_err(internal)?;
+        let ids = Tensor::new(&encoding.get_ids()[..encoding.len().min(MOST_TOKENS)], &Device::Cpu)?.unsqueeze(0)?;
         let mean = self.model.forward(&ids, &ids.zeros_like()?, None)?.squeeze(0)?.mean(0)?;
         Ok(mean.broadcast_div(&mean.sqr()?.sum_all()?.sqrt()?)?.to_vec1()?)
     }

@@ -3,13 +3,14 @@
 //! The output has four classes, those of [`Label`](edda_core::Label). The last two add up to the
 //! paper's neutral, and telling them apart gives `p_addressed`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use candle_core::{D, Tensor};
+use candle_core::{D, Device, Tensor};
 use edda_core::Result;
 
 use crate::backbone::Backbone;
-use crate::checkpoint::{Checkpoint, Weights};
+use crate::checkpoint::{Checkpoint, SECOND_ENCODER, Weights};
 use crate::config::Family;
 use crate::encoder::{Encoder, spans};
 use crate::ops::{Dropout, Keep, Precision};
@@ -34,8 +35,9 @@ impl Input<'_> {
 
 pub struct Ren {
     backbone: Arc<Backbone>,
-    /// Reads both the text and the rationale.
     encoder: Encoder,
+    /// Without one, the first reads the rationale too.
+    second_encoder: Option<Encoder>,
     pooler: [Tensor; 2],
     /// `Wq`, `Wk` and `Wv`.
     attention: Option<[Tensor; 3]>,
@@ -48,8 +50,16 @@ impl Ren {
         let weights = Weights { backbone: &backbone, learned: &checkpoint.tensors };
         let width = backbone.config.hidden_size;
         let square = |name: &str| weights.get(name, &[width, width]);
+        let second = checkpoint
+            .tensors
+            .iter()
+            .filter_map(|(name, tensor)| Some((name.strip_prefix(SECOND_ENCODER)?.into(), tensor.clone())));
+        let second: BTreeMap<String, Tensor> = second.collect();
         Ok(Self {
             encoder: Encoder::load(weights, precision)?,
+            second_encoder: (!second.is_empty())
+                .then(|| Encoder::load(Weights { learned: &second, ..weights }, precision))
+                .transpose()?,
             pooler: [square("pooler.weight")?, weights.get("pooler.bias", &[width])?],
             attention: match checkpoint.reads_rationales() {
                 true => Some([square("ren.query")?, square("ren.key")?, square("ren.value")?]),
@@ -60,13 +70,18 @@ impl Ren {
         })
     }
 
+    pub fn device(&self) -> &Device {
+        &self.backbone.device
+    }
+
     /// The logarithm of equation 2, a row an input: `softmax(Wo (λ Att + hx))`.
     pub fn log_probabilities(&self, inputs: &[Input], dropout: &mut Dropout) -> Result<Tensor> {
         let texts: Vec<_> = inputs.iter().map(|input| input.text).collect();
         let first = self.encoder.forward(&self.backbone, &texts, Keep::First, dropout)?;
         let rationales: Vec<_> = inputs.iter().filter_map(|input| input.rationale).collect();
+        let second = self.second_encoder.as_ref().unwrap_or(&self.encoder);
         let states = match self.attention.is_some() && !rationales.is_empty() {
-            true => Some(self.encoder.forward(&self.backbone, &rationales, Keep::All, dropout)?),
+            true => Some(second.forward(&self.backbone, &rationales, Keep::All, dropout)?),
             false => None,
         };
         // Row by row, because an f32 product rounds differently at different heights, and a row's

@@ -214,6 +214,19 @@ fn a_seed_fixes_the_weights() {
 }
 
 #[test]
+fn keeping_part_of_the_base_gives_the_mean_and_a_new_hypothesis_is_saved() {
+    let ((_folder, backbone), examples) = (tiny("bert"), examples());
+    let [whole, quarter] = [0.0, 0.75].map(|keep| {
+        let recipe = Recipe { epochs: 1, keep, hypothesis: Some("I love {target}.".into()), ..quick(1) };
+        Checkpoint::from_bytes(&trained(&backbone, &examples, &recipe)).unwrap()
+    });
+    // This tensor starts at zero.
+    let [moved, less] = [&whole, &quarter].map(|checkpoint| &checkpoint.tensors["layer.0.qkv.up"]);
+    assert!(largest_gap(&(moved * 0.25).unwrap(), less) < 1e-5 && largest_gap(moved, less) > 1e-3);
+    assert_eq!(quarter.card.hypothesis, "I love {target}.");
+}
+
+#[test]
 fn dev_rows_choose_the_epoch() {
     let ((_folder, backbone), examples) = (tiny("bert"), examples());
     let flipped = examples.iter().map(|row| Example {
@@ -241,6 +254,24 @@ fn the_rationale_decides_where_the_text_says_nothing() {
     let stances: Vec<_> =
         classifier.judge_with(&rows, &Progress::default()).unwrap().iter().map(|v| v.stance()).collect();
     assert_eq!(stances, [Some(Stance::Favor), Some(Stance::Against)]);
+}
+
+#[test]
+fn a_second_encoder_learns_from_rationales_alone() {
+    let (_folder, backbone) = tiny("bert");
+    for all_weights in [false, true] {
+        let recipe = Recipe { all_weights, two_encoders: true, ..Recipe::default() };
+        let (learning, variables) =
+            init::variables(&backbone, &untrained(), &recipe, true, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
+        shake(&variables);
+        let ren = Ren::load(backbone.clone(), &learning, Precision::F32).unwrap();
+        let plain = [Input { text: &tokens(6), rationale: None }];
+        let plain = ren.loss(&plain, &[[1.0, 0.0, 0.0, 0.0]], &mut Dropout::none()).unwrap();
+        let [with, without] = [loss(&ren), plain].map(|loss| loss.backward().unwrap());
+        let second: Vec<_> = variables.iter().filter(|(name, _)| name.starts_with("rationale.")).collect();
+        assert!(second.len() >= 8);
+        assert!(second.iter().all(|(_, variable)| with.get(variable).is_some() && without.get(variable).is_none()));
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The random sample, and the rows as totals need them.
 
-use edda_core::{Label, Probabilities, Result, Stance, Verdict, fixable};
+use edda_core::{Label, Probabilities, Result, Verdict, fixable};
 use serde::Serialize;
 use specta::Type;
 use sqlx::types::Json;
@@ -140,16 +140,6 @@ impl Project {
             }
         }
         Ok(())
-    }
-
-    /// The sample's label and the model's stance, for each row that has both.
-    pub fn checked(&self, target: Option<u32>) -> Result<Vec<(Stance, Stance)>> {
-        let find = "SELECT min(label, 2), predicted FROM drawn WHERE label + predicted IS NOT NULL AND target_id = coalesce(?, target_id)";
-        let found: Vec<(u8, u8)> = self.read(async |db| Ok(sqlx::query_as(find).bind(target).fetch_all(db).await?))?;
-        Ok(found
-            .into_iter()
-            .filter_map(|(label, said)| Stance::from_repr(label).zip(Stance::from_repr(said)))
-            .collect())
     }
 }
 

@@ -135,7 +135,10 @@ fn a_project_of_each_format_opens_whole_and_an_old_one_is_backed_up_first() {
         assert!(project.explanations(&[first.pair]).unwrap()[0].is_some());
         let training = project.classifier("kept").unwrap().unwrap().training.unwrap();
         assert!(!project.generated(training.generation.unwrap()).unwrap().is_empty());
-        assert_eq!(project.checked(None).unwrap().len(), if format == 1 { 0 } else { 3 });
+        assert_eq!(
+            project.sample(None).unwrap().iter().filter_map(|drawn| drawn.label).count(),
+            if format == 1 { 0 } else { 3 }
+        );
         let backup = fs::read(folder.path().join(format!("p.edda.format-{format}.bak"))).ok();
         assert_eq!(backup.as_deref(), (format < formats.len()).then_some(bytes));
     }
@@ -216,7 +219,7 @@ fn a_sample_grows_around_its_labels_and_takes_in_new_rows_at_the_same_rate() {
     project.draw_sample(1, 200).unwrap();
     let second = project.sample(Some(1)).unwrap();
     assert!((first.len(), second.len()) == (100, 200) && first.iter().zip(&second).all(|(a, b)| a.row == b.row));
-    assert_eq!(project.checked(None).unwrap(), [(Stance::Neutral, Stance::Favor)]);
+    assert_eq!(second.iter().filter_map(|drawn| drawn.label).collect::<Vec<_>>(), [Label::Unrelated]);
     assert_eq!(project.row(first[0].row).unwrap().label(), None);
 
     more(1000, 1000);

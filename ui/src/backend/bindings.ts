@@ -5,7 +5,7 @@ import * as __TAURI_EVENT from "@tauri-apps/api/event";
 
 /** Commands */
 export const commands = {
-	/**  A project or a data file to open, or `--sample`. */
+	/**  A file, or `--sample`. */
 	launchArgument: () => __TAURI_INVOKE<string | null>("launch_argument"),
 	home: () => __TAURI_INVOKE<Home>("home"),
 	setTheme: (theme: Theme) => __TAURI_INVOKE<void>("set_theme", { theme }),
@@ -35,6 +35,7 @@ export const commands = {
 	improve: (settings: ImproveSettings) => __TAURI_INVOKE<string>("improve", { settings }),
 	forgetUnfinishedImprove: () => __TAURI_INVOKE<null>("forget_unfinished_improve"),
 	generated: (generation: number) => __TAURI_INVOKE<StoredGenerated[]>("generated", { generation }),
+	variety: (generation: number) => __TAURI_INVOKE<Variety>("variety", { generation }),
 	rejectGenerated: (id: number, rejected: boolean) => __TAURI_INVOKE<null>("reject_generated", { id, rejected }),
 	compare: (before: string, after: string) => __TAURI_INVOKE<Comparison>("compare", { before, after }),
 	prompts: () => __TAURI_INVOKE<Prompt[]>("prompts"),
@@ -84,6 +85,7 @@ export const commands = {
 /** Events */
 export const events = {
 	chosen: makeEvent<Chosen, Chosen>("chosen"),
+	opened: makeEvent<Opened, Opened>("opened"),
 };
 
 /* Types */
@@ -211,10 +213,23 @@ export type Detail = {
 
 export type Device = {
 	computer: Computer,
-	/**  The GPU that the LLM runs on. The classifier always runs on the processor. */
+	/**  The GPU that the LLM runs on, or would. */
 	gpu: string | null,
-	/**  Why there is none. */
+	/**  Why there is none, or why it holds only part of the LLM. */
 	reason: string | null,
+	/**  Where the classifier runs. */
+	classifier: string,
+};
+
+export type Diversity = {
+	/**  The cosine between two of the texts. Lower is more varied. */
+	similarity: number,
+	/**  The cosine between one of them and a real text. */
+	similarityToReal: number,
+	/**  The F1 of ROUGE-L between two of them. Lower is more varied. */
+	rouge: number,
+	/**  The edit distance in characters between two of them. It grows with their length too. */
+	levenshtein: number,
 };
 
 /**  A row of the sample. It says nothing of the model's answer. */
@@ -377,6 +392,8 @@ export type Only = "labelled" |
 /**  A person's label differs from the model's stance. */
 "disputed" | "noted" | "unjudged";
 
+export type Opened = string;
+
 export type Overview = {
 	name: string,
 	path: string,
@@ -395,6 +412,14 @@ export type Pair = {
 	target: string,
 	/**  The survey question that the text answers, or the post that it replies to. May be empty. */
 	context: string,
+};
+
+export type Point = {
+	x: number,
+	y: number,
+	generated: boolean,
+	/**  The text's first words. */
+	start: string,
 };
 
 export type Preview = {
@@ -543,7 +568,7 @@ export type Status = {
 	curve: CurvePoint[],
 };
 
-export type Step = "encode_guided" | "encode_blind" | "invent" | "targets" | "write" | "label" | "name";
+export type Step = "encode_guided" | "encode_blind" | "invent" | "targets" | "write" | "label" | "name" | "imitate";
 
 export type StoredGenerated = {
 	id: number,
@@ -639,6 +664,13 @@ export type Training = {
 	epoch: number,
 	dev: Scores | null,
 	curve: CurvePoint[],
+};
+
+export type Variety = {
+	/**  `None` with fewer than two texts. */
+	generated: Diversity | null,
+	real: Diversity | null,
+	map: Point[],
 };
 
 /**  A model's answer. A pair that cannot be judged has no probabilities, and a note that says why. */

@@ -74,12 +74,14 @@ export function useMenu(choose: (item: string) => void) {
   useEffect(() => stopper(events.chosen.listen((event) => chosen(event.payload))), []);
 }
 
+/** A file that is dropped on the window, or that the system asks Edda to open. */
 export function useDroppedFile(take: (path: string) => void) {
   const dropped = useEffectEvent((paths: string[]) => paths[0] && take(paths[0]));
   useEffect(
     () => stopper(listen<{ paths: string[] }>(TauriEvent.DRAG_DROP, (event) => dropped(event.payload.paths))),
     [],
   );
+  useEffect(() => stopper(events.opened.listen((event) => dropped([event.payload]))), []);
 }
 
 function stopper(listening: Promise<() => void>) {

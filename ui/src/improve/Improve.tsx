@@ -10,6 +10,7 @@ import { Advanced } from "./Advanced";
 import { Compare } from "./Compare";
 import { Curve } from "./Curve";
 import { Examples } from "./Examples";
+import { Variety } from "./Variety";
 
 export function Improve({ overview, job, go }: ScreenProps) {
   const [settings, setSettings] = useState<ImproveSettings | null>(null);
@@ -74,6 +75,7 @@ export function Improve({ overview, job, go }: ScreenProps) {
       {latest?.training && !running && (
         <Compare latest={latest.name} training={latest.training} overview={overview} job={job} go={go} />
       )}
+      {generation !== null && !running && <Variety key={generation} generation={generation} busy={job !== null} />}
       {generation !== null && (
         <Examples
           generation={generation}

@@ -19,7 +19,7 @@ export function Models({ overview, job, home }: ScreenProps & { home: Home }) {
     commands.bundleModels,
     (names) => names && announce(`Copied and verified ${names.join(", ")}.`),
   );
-  const device = useAsk("device", []);
+  const device = useAsk("device", [], { smooth: true, version: job === null });
   return (
     <>
       <Heading
@@ -49,10 +49,11 @@ export function Models({ overview, job, home }: ScreenProps & { home: Home }) {
         {device.data ? (
           <p className="muted row">
             <Cpu aria-hidden />
-            {device.data.gpu && `The writer runs on ${device.data.gpu}. The rest runs `}
-            {!device.data.gpu && "Running "}
-            on the processor, with {counted(device.data.computer.cores, "core")} and {device.data.computer.memoryGb} GB
-            of memory. {device.data.reason}
+            This computer has {counted(device.data.computer.cores, "core")} and {device.data.computer.memoryGb} GB of
+            memory. The classifier runs on {device.data.classifier}
+            {home.servers.length > 0
+              ? "."
+              : `, and the writer on ${device.data.gpu ?? "the processor"}. ${device.data.reason ?? ""}`}
           </p>
         ) : (
           <Waiting error={device.error}>Looking at this computer</Waiting>

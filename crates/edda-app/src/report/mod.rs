@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specta::Type;
 
-use crate::reasons::Reasons;
+use crate::reasons::{self, Reasons};
 use crate::totals::{Count, Ledger, Question, SMALLEST_GROUP, Total};
 use crate::{Choice, Edda, classifiers, output};
 
@@ -73,11 +73,15 @@ impl Edda {
         for target in &contents.targets {
             let is_its = |total: &&Total| total.target == target.name;
             let Some(total) = totals.iter().find(is_its).filter(|_| chapters.len() < MOST_TARGETS) else { continue };
-            let reasons =
-                match (report.reasons && missing.is_none()).then(|| self.reasons(project, choice, target, progress)) {
-                    Some(Err(Error::MissingModel(name))) => missing.replace(name).and(None),
-                    found => found.transpose()?.map(publishable),
-                };
+            let reasons = match report.reasons.then(|| self.reasons(project, choice, target, progress)) {
+                Some(Err(Error::MissingModel(name))) => {
+                    let earlier = reasons::stored(project, target.id)?;
+                    missing = missing.or(earlier.is_none().then_some(name));
+                    earlier
+                }
+                found => found.transpose()?,
+            };
+            let reasons = reasons.map(publishable);
             let breakdowns =
                 titles.iter().zip(&groups).map(|(title, totals)| (*title, totals.iter().filter(is_its).collect_vec()));
             let (letters, copies) = by_text.form_letters(&target.name);
@@ -95,7 +99,9 @@ impl Edda {
             });
         }
         if let Some(name) = &missing {
-            progress.tell(format!("The report has no main reasons, because the model {name} is not on this computer."));
+            progress.tell(format!(
+                "Main reasons are missing from the report, because the model {name} is not on this computer."
+            ));
         }
         let page = json!({
             "title": project.path().file_stem().unwrap_or_default().to_string_lossy(),

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use super::{GENERATION, JobKind, PROMPTS, UNFINISHED_IMPROVE, Workbench};
-use crate::augment::{Generator, aim};
+use crate::augment::{Generator, aim, kept};
 use crate::input::{Case, usable};
 use crate::sample::Reserved;
 use crate::train::Lesson;
-use crate::{Choice, Generation, lock, scattered};
+use crate::{Choice, Generation, Variety, cost, lock, scattered};
 
 /// One label in this many is held out to test the result, once there are enough to spare.
 const HELD_OUT: u64 = 4;
@@ -23,6 +23,7 @@ const FEWEST_TO_HOLD_OUT: usize = 20;
 const MOST_UNLABELLED: usize = 2000;
 const EXAMPLES_A_TARGET: u32 = 100;
 const MOST_EXAMPLES: u32 = 300;
+const MOST_ON_THE_MAP: usize = 300;
 
 #[derive(Debug, Clone, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -133,6 +134,17 @@ impl Workbench {
         Ok(Choice { classifier: made_here.map_or(choice.classifier, |training| training.base), ..choice })
     }
 
+    /// How a generation's kept rows compare with the project's own texts.
+    pub fn variety(&self, generation: u32) -> Result<Variety> {
+        let project = self.project()?;
+        self.run(JobKind::Report, |progress| {
+            let (generated, (real, _)) = (kept(&project, generation)?, cases(&project)?);
+            let generated = generated.iter().map(|row| row.pair.text.as_str()).collect_vec();
+            let real = real.iter().map(|case| case.pair.text.as_str()).collect_vec();
+            self.edda.variety([&generated, &real, &[]], MOST_ON_THE_MAP, progress)
+        })
+    }
+
     pub fn forget_unfinished_improve(&self) -> Result<()> {
         self.project()?.set(UNFINISHED_IMPROVE, &())
     }
@@ -159,29 +171,21 @@ impl Workbench {
 
 /// The labels to learn from, with unlabelled rows from all through the project, and how many labels were held out.
 fn cases(project: &Project) -> Result<(Vec<Case>, u32)> {
-    let labelled = project.rows(&project.all_row_ids(&Filter::only(Only::Labelled))?)?;
+    let reserved = Reserved::of(project)?;
+    let mut labelled = project.rows(&project.all_row_ids(&Filter::only(Only::Labelled))?)?;
+    labelled.retain(|row| !reserved.holds(&row.pair.text));
     let spare = labelled.len() >= FEWEST_TO_HOLD_OUT;
     let is_held_out = |row: &Row| spare && seed_from(1, &row.pair.text).is_multiple_of(HELD_OUT);
     let held_out = labelled.iter().filter(|row| is_held_out(row)).count() as u32;
     let drawn = scattered(project.all_row_ids(&Filter::default())?.into_iter(), MOST_UNLABELLED);
-    let unlabelled = project.rows(&drawn)?.into_iter().filter(|row| row.label().is_none());
-    let reserved = Reserved::of(project)?;
-    let rows = labelled
-        .into_iter()
-        .filter(|row| !is_held_out(row))
-        .chain(unlabelled)
-        .filter(|row| !reserved.holds(&row.pair.text));
+    let unlabelled =
+        project.rows(&drawn)?.into_iter().filter(|row| row.label().is_none() && !reserved.holds(&row.pair.text));
+    let rows = labelled.into_iter().filter(|row| !is_held_out(row)).chain(unlabelled);
     Ok((usable(rows.map(|row| Case { row: row.record, label: row.label(), pair: row.pair }).collect()), held_out))
 }
 
-/// How long Improve takes with the compact LLM, at the rates in `docs/performance.md`.
 fn usual_seconds(cases: &[Case], settings: &ImproveSettings) -> f64 {
-    let tokens = |case: &Case| 12.0 + case.pair.text.len().min(2000) as f64 / 4.5;
-    let (examples, typical) =
-        (f64::from(settings.examples), cases.iter().map(tokens).sum::<f64>() / cases.len().max(1) as f64);
-    let llm_tokens = examples * (100.0 + 2.5 * typical.min(80.0)) + if examples > 0.0 { 1500.0 } else { 0.0 };
-    let trained_tokens =
-        cases.iter().filter(|case| case.label.is_some()).map(tokens).sum::<f64>() + examples * typical.min(80.0);
-    let cores = std::thread::available_parallelism().map_or(2, usize::from) as f64;
-    5.0 + (llm_tokens / 45.0 + f64::from(settings.epochs) * trained_tokens / 600.0) / (cores / 2.0).powf(0.7)
+    let labelled = cost::tokens(cases.iter().filter(|case| case.label.is_some()));
+    let learned = labelled + f64::from(settings.examples) * cost::generated_tokens(cases);
+    5.0 + cost::generating(settings.examples, cases) + cost::training(f64::from(settings.epochs) * learned)
 }

@@ -1,20 +1,21 @@
 //! The child process that runs llama.cpp.
 
 mod chat;
+mod gpu;
 mod scheduler;
 mod task;
 
+use std::convert::Infallible;
 use std::io::{stdin, stdout};
 use std::path::Path;
 use std::process::exit;
 use std::sync::mpsc;
 
-use edda_core::{OrFixable, Result};
+use edda_core::Result;
 use llama_cpp_2::llama_backend::LlamaBackend;
-use llama_cpp_2::model::LlamaModel;
-use llama_cpp_2::model::params::LlamaModelParams;
 
-use crate::protocol::{self, Greeting, LIST_GPUS, Order, WORKER_ARGUMENT};
+use crate::Placement;
+use crate::protocol::{self, FIND_GPU, Greeting, Order, WORKER_ARGUMENT};
 use chat::Chat;
 use scheduler::Scheduler;
 
@@ -24,11 +25,14 @@ pub fn serve_if_asked() {
     if let (Some(flag), Some(gguf)) = (arguments.next(), arguments.next())
         && flag == WORKER_ARGUMENT
     {
-        if gguf == LIST_GPUS {
-            protocol::send(stdout(), &backend().map(|_| gpus())).ok();
-        } else if let Err(error) = serve(Path::new(&gguf)) {
-            protocol::send(stdout(), &Greeting::Err(error.to_string())).ok();
-        }
+        let greeting = match gguf == FIND_GPU {
+            true => backend().map(|_| {
+                gpu::best()
+                    .map_or_else(|none| none, |gpu| Placement { gpu: Some(gpu.description), ..Placement::default() })
+            }),
+            false => serve(Path::new(&gguf)).map(|never| match never {}),
+        };
+        protocol::send(stdout(), &greeting.map_err(|error| error.to_string())).ok();
         exit(1);
     }
 }
@@ -39,7 +43,9 @@ pub fn backend() -> Result<LlamaBackend> {
     {
         // Left to itself, ggml would also load libraries from the current folder.
         let program = std::env::current_exe()?;
-        let folders = ["lib/edda", "../lib/edda", "."].map(|folder| program.with_file_name(folder));
+        // On macOS that can be a link to the program.
+        let program = if cfg!(target_os = "macos") { program.canonicalize()? } else { program };
+        let folders = ["lib/edda", "../lib/edda", "../Frameworks", "."].map(|folder| program.with_file_name(folder));
         folders
             .iter()
             .find(|folder| folder.is_dir())
@@ -53,16 +59,7 @@ pub fn backend() -> Result<LlamaBackend> {
     Ok(backend)
 }
 
-fn gpus() -> Vec<String> {
-    use llama_cpp_2::LlamaBackendDeviceType::{Gpu, IntegratedGpu};
-    let devices = llama_cpp_2::list_llama_ggml_backend_devices().into_iter();
-    devices
-        .filter(|device| matches!(device.device_type, Gpu | IntegratedGpu))
-        .map(|device| device.description)
-        .collect()
-}
-
-fn serve(gguf: &Path) -> Result<()> {
+fn serve(gguf: &Path) -> Result<Infallible> {
     let (sender, orders) = mpsc::channel::<Order>();
     std::thread::spawn(move || {
         while protocol::receive(&mut stdin().lock()).is_some_and(|order| sender.send(order).is_ok()) {}
@@ -71,11 +68,9 @@ fn serve(gguf: &Path) -> Result<()> {
     });
 
     let backend = backend()?;
-    let model = LlamaModel::load_from_file(&backend, gguf, &LlamaModelParams::default()).or_fixable(|_| {
-        "it is damaged, or not a model that llama.cpp knows. Get the file again, or choose another model".into()
-    })?;
+    let (model, placement) = gpu::load(&backend, gguf)?;
     let mut scheduler = Scheduler::new(&backend, &model, Chat::new(&model)?)?;
-    protocol::send(stdout(), &Greeting::Ok(()))?;
+    protocol::send(stdout(), &Greeting::Ok(placement))?;
     loop {
         let first = if scheduler.is_idle() { Some(orders.recv()?) } else { None };
         let mut answers = Vec::new();

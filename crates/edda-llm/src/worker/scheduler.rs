@@ -23,7 +23,7 @@ const SEQUENCES: usize = RUNNING + 6;
 /// Sequences that begin with this many tokens in common come from the same template.
 const SAME_TEMPLATE: usize = 48;
 /// Tokens in the cache that all sequences share.
-const CELLS: usize = 4096;
+pub const CELLS: usize = 4096;
 const BATCH: usize = 256;
 /// A request waits a step if that lets it borrow this many more tokens.
 const WORTH_WAITING: usize = 8;
@@ -118,6 +118,10 @@ impl<'a> Scheduler<'a> {
         }
         if batch.n_tokens() > 0 {
             self.context.decode(&mut batch)?;
+        }
+        // A faulty driver must end in a fall back to the processor, and not in wrong answers.
+        if outputs.iter().any(|(_, row)| self.context.get_logits_ith(*row)[0].is_nan()) {
+            return Err(edda_core::fixable!("it computes nonsense"));
         }
         let finished = outputs.into_iter().filter_map(|(id, row)| {
             let job = &mut self.sequences[id].job;

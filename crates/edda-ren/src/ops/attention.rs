@@ -59,11 +59,7 @@ impl Attention {
             Self::Fused(attention) => fused(attention.clone(), qkv, texts, keep),
             Self::Composed { config, projection } => {
                 let positions = relative.map(|relative| project(projection, relative)).transpose()?;
-                let contexts = texts.iter().map(|text| {
-                    let context = composed(config, &qkv.narrow(0, text.start, text.len())?, positions.as_ref())?;
-                    Ok(context.narrow(0, 0, keep.count(text.len()))?)
-                });
-                Ok(Tensor::cat(&contexts.collect::<Result<Vec<_>>>()?, 0)?)
+                composed(config, qkv, texts, positions.as_ref(), keep)
             }
         }
     }
@@ -84,24 +80,43 @@ fn project([weight, bias]: &[Tensor; 2], relative: &Tensor) -> Result<[Tensor; 2
     Ok([part(0)?, part(width)?])
 }
 
-fn composed(config: &Config, qkv: &Tensor, positions: Option<&[Tensor; 2]>) -> Result<Tensor> {
-    let (tokens, width, heads) = (qkv.dim(0)?, config.hidden_size, config.num_attention_heads);
+/// All texts at once, each padded to the longest, because a GPU's time goes on starting operations.
+fn composed(
+    config: &Config,
+    qkv: &Tensor,
+    texts: &[Range<usize>],
+    positions: Option<&[Tensor; 2]>,
+    keep: Keep,
+) -> Result<Tensor> {
+    let (width, heads, device) = (config.hidden_size, config.num_attention_heads, qkv.device());
+    let (count, longest, size) = (texts.len(), texts.iter().map(Range::len).max().unwrap_or(0), width / heads);
+    let places = || texts.iter().flat_map(|text| (0..longest).map(move |at| (text, at)));
+    let padded = Tensor::from_iter(places().map(|(text, at)| (text.start + at).min(text.end - 1) as u32), device)?;
+    let padded = qkv.contiguous()?.index_select(&padded, 0)?;
     let part = |index: usize| {
-        qkv.narrow(1, index * width, width)?.reshape((tokens, heads, width / heads))?.transpose(0, 1)?.contiguous()
+        padded
+            .narrow(1, index * width, width)?
+            .reshape((count, longest, heads, size))?
+            .permute((2, 0, 1, 3))?
+            .contiguous()
     };
     let (query, key, value) = (part(0)?, part(1)?, part(2)?);
     let mut scores = query.matmul(&key.t()?)?;
     if let Some([position_queries, position_keys]) = positions {
         let term = |content: &Tensor, table: &Tensor, sign: isize| {
-            let distances = (0..tokens * tokens).map(|at| (at / tokens) as isize - (at % tokens) as isize);
-            let buckets = Tensor::from_iter(distances.map(|d| config.bucket(sign * d) as u32), qkv.device())?;
-            let buckets = buckets.reshape((1, tokens, tokens))?.repeat((heads, 1, 1))?;
-            content.matmul(&table.reshape((heads, width / heads, ()))?)?.gather(&buckets, D::Minus1)
+            let distances = (0..longest * longest).map(|at| (at / longest) as isize - (at % longest) as isize);
+            let buckets = Tensor::from_iter(distances.map(|d| config.bucket(sign * d) as u32), device)?;
+            let buckets = buckets.reshape((longest, longest))?.broadcast_left((heads, count))?.contiguous()?;
+            let by_bucket = content.reshape((heads, (), size))?.matmul(&table.reshape((heads, size, ()))?)?;
+            by_bucket.reshape((heads, count, longest, ()))?.gather(&buckets, D::Minus1)
         };
         scores = ((scores + term(&query, position_keys, 1)?)? + term(&key, position_queries, -1)?.t()?)?;
     }
-    let weights = candle_nn::ops::softmax(&(scores * f64::from(scale(config)))?, D::Minus1)?;
-    Ok(weights.matmul(&value)?.transpose(0, 1)?.reshape((tokens, width))?)
+    let mask = Tensor::from_iter(places().map(|(text, at)| if at < text.len() { 0.0 } else { -1e9_f32 }), device)?;
+    let scores = (scores * f64::from(scale(config)))?.broadcast_add(&mask.reshape((1, count, 1, longest))?)?;
+    let context = candle_nn::ops::softmax(&scores, D::Minus1)?.matmul(&value)?.permute((1, 2, 0, 3))?;
+    let kept = places().zip(0_u32..).filter(|((text, at), _)| *at < keep.count(text.len())).map(|(_, row)| row);
+    Ok(context.reshape((count * longest, width))?.index_select(&Tensor::from_iter(kept, device)?, 0)?)
 }
 
 fn fused(attention: Arc<kernel::Attention>, qkv: &Tensor, texts: &[Range<usize>], keep: Keep) -> Result<Tensor> {

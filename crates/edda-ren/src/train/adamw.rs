@@ -12,7 +12,6 @@ use crate::checkpoint::{Checkpoint, is_added, is_head};
 const BETAS: [f32; 2] = [0.9, 0.999];
 const WEIGHT_DECAY: f32 = 0.01;
 const LONGEST_GRADIENT: f32 = 1.0;
-const HEAD_RATE: f32 = 2e-4;
 const ADAPTER_RATE: f32 = 3e-4;
 const ALL_WEIGHTS_RATE: f32 = 2e-5;
 /// How many values the packs in flight may hold gradients for: about a gigabyte.
@@ -35,7 +34,7 @@ impl AdamW {
     pub fn new(variables: Vec<(String, Var)>, recipe: &Recipe) -> Self {
         let parameters = variables.into_iter().map(|(name, variable)| {
             let usual = if is_added(&name) && !recipe.all_weights { ADAPTER_RATE } else { ALL_WEIGHTS_RATE };
-            let rate = if is_head(&name) { HEAD_RATE } else { recipe.learning_rate.unwrap_or(usual) };
+            let rate = if is_head(&name) { recipe.head_learning_rate } else { recipe.learning_rate.unwrap_or(usual) };
             let zeros = vec![0.0; variable.elem_count()];
             Parameter { name, variable, rate, moments: [zeros.clone(), zeros.clone()], gradient: zeros }
         });

@@ -7,7 +7,7 @@ use rand::rngs::ChaCha8Rng;
 
 use super::Recipe;
 use crate::backbone::Backbone;
-use crate::checkpoint::{Checkpoint, Weights, is_added};
+use crate::checkpoint::{Checkpoint, SECOND_ENCODER, Weights, is_added};
 use crate::ops::RANK;
 
 const ATTENTION: [&str; 3] = ["ren.query", "ren.key", "ren.value"];
@@ -18,7 +18,7 @@ const ENTAILMENT_SHARE: f64 = 0.15;
 pub fn variables(
     backbone: &Backbone,
     base: &Checkpoint,
-    &Recipe { all_weights, attention_only, .. }: &Recipe,
+    &Recipe { all_weights, attention_only, two_encoders, .. }: &Recipe,
     rationales: bool,
     random: &mut ChaCha8Rng,
 ) -> Result<(Checkpoint, Vec<(String, Var)>)> {
@@ -41,6 +41,12 @@ pub fn variables(
             fresh.push((format!("{module}.up"), zeros(&[RANK, outputs])?));
         }
     }
+    if two_encoders && rationales {
+        let twin = |(name, fresh): &(String, Tensor)| {
+            (format!("{SECOND_ENCODER}{name}"), base.tensors.get(name).unwrap_or(fresh).clone())
+        };
+        fresh.extend(fresh.iter().map(twin).collect::<Vec<_>>());
+    }
     let toward = entailment(backbone)?.map_or_else(|| zeros(&[1, width]), |direction| direction * ENTAILMENT_SHARE)?;
     let output = Tensor::cat(&[toward.clone(), toward.neg()?, zeros(&[2, width])?], 0)?;
     let mut head = vec![
@@ -59,7 +65,9 @@ pub fn variables(
 
     let mut learning = base.clone();
     // Attention that is not trained along would be left reading an encoder that has moved on.
-    learning.tensors.retain(|name, _| rationales || !ATTENTION.contains(&name.as_str()));
+    learning
+        .tensors
+        .retain(|name, _| rationales || !(ATTENTION.contains(&name.as_str()) || name.starts_with(SECOND_ENCODER)));
     for (name, tensor) in fresh.into_iter().chain(head.into_iter().map(|(name, tensor)| (name.to_string(), tensor))) {
         learning.tensors.entry(name).or_insert(tensor);
     }

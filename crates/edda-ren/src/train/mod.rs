@@ -19,7 +19,7 @@ use crate::backbone::Backbone;
 use crate::checkpoint::Checkpoint;
 use crate::classifier::Classifier;
 use crate::ops::{Dropout, Precision};
-use crate::pack::deal;
+use crate::pack::{self, deal};
 use crate::ren::{CLASSES, Input, Ren};
 use crate::tokens::{Reader, Tokens};
 use adamw::AdamW;
@@ -28,10 +28,9 @@ use adamw::AdamW;
 /// share a budget of tokens.
 const TOKENS_AT_ONCE: usize = 1280;
 const WARM_UP: f32 = 0.1;
-/// The share of rows that are shown without their rationale, so that the model also works without one.
-const RATIONALE_DROPOUT: f64 = 0.4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Recipe {
     pub epochs: u32,
     pub seed: u32,
@@ -42,7 +41,16 @@ pub struct Recipe {
     pub attention_only: bool,
     /// For the adapters, or for all weights. The default suits whichever is trained.
     pub learning_rate: Option<f32>,
+    pub head_learning_rate: f32,
     pub dropout: f32,
+    /// The share of rows that are shown without their rationale, so that the model also works without one.
+    pub rationale_dropout: f64,
+    /// Gives rationales an encoder of their own, as the paper does.
+    pub two_encoders: bool,
+    /// The weights that are kept lie this share of the way back to those that training began with.
+    pub keep: f32,
+    /// The sentence to put the target into, at `{target}`, in place of the base's.
+    pub hypothesis: Option<String>,
     pub precision: Precision,
 }
 
@@ -55,9 +63,34 @@ impl Default for Recipe {
             all_weights: false,
             attention_only: false,
             learning_rate: None,
+            head_learning_rate: 2e-4,
             dropout: 0.1,
+            rationale_dropout: 0.4,
+            two_encoders: false,
+            keep: 0.0,
+            hypothesis: None,
             precision: Precision::Int8,
         }
+    }
+}
+
+impl Recipe {
+    pub fn check(&self) -> Result<()> {
+        let shares = [
+            self.learning_rate.unwrap_or(0.0),
+            self.head_learning_rate,
+            self.dropout,
+            self.rationale_dropout as f32,
+            self.keep,
+        ];
+        if self.epochs == 0 || self.batch == 0 || shares.iter().any(|share| !(0.0..1.0).contains(share)) {
+            return Err(fixable!(
+                "Epochs and batch must be at least 1, and learning rates, dropouts and keep from 0 to under 1."
+            ));
+        } else if self.hypothesis.as_ref().is_some_and(|sentence| !sentence.contains("{target}")) {
+            return Err(fixable!("The hypothesis must have {{target}} in it, where the target goes."));
+        }
+        Ok(())
     }
 }
 
@@ -83,13 +116,20 @@ pub fn train(
     recipe: &Recipe,
     progress: &Progress,
 ) -> Result<Trained> {
+    recipe.check()?;
     let mut random = ChaCha8Rng::seed_from_u64(recipe.seed.into());
     let rationales = examples.iter().any(|example| example.rationale.is_some());
-    let (learning, variables) = init::variables(&backbone, base, recipe, rationales, &mut random)?;
-    let reader = Arc::new(Reader::load(&backbone, &base.card.hypothesis)?);
+    let (mut learning, variables) = init::variables(&backbone, base, recipe, rationales, &mut random)?;
+    learning.card.hypothesis = recipe.hypothesis.clone().unwrap_or(learning.card.hypothesis);
+    let reader = Arc::new(Reader::load(&backbone, &learning.card.hypothesis)?);
     let mut optimizer = AdamW::new(variables, recipe);
+    let start = (recipe.keep > 0.0).then(|| optimizer.snapshot(&learning)).transpose()?;
+    let snapshot = |optimizer: &AdamW| {
+        let now = optimizer.snapshot(&learning)?;
+        start.iter().try_fold(now, |now, start| now.moved_toward(start, recipe.keep))
+    };
     let freeze = |optimizer: &AdamW| -> Result<_> {
-        let checkpoint = optimizer.snapshot(&learning)?;
+        let checkpoint = snapshot(optimizer)?;
         let ren = Ren::load(backbone.clone(), &checkpoint, recipe.precision)?;
         Ok((checkpoint, Classifier::new(reader.clone(), ren)))
     };
@@ -112,7 +152,7 @@ pub fn train(
             progress.advance(batch.len())?;
         }
         if dev.is_empty() {
-            best = Some(Trained { checkpoint: optimizer.snapshot(&learning)?, epoch, dev: None });
+            best = Some(Trained { checkpoint: snapshot(&optimizer)?, epoch, dev: None });
             continue;
         }
         // The Brier score follows accuracy, and is steadier than F1 on a few dev rows.
@@ -166,13 +206,17 @@ fn accumulate(
 ) -> Result<f32> {
     let inputs = batch.iter().map(|row| Input {
         text: &row.text,
-        rationale: row.rationale.as_ref().filter(|_| recipe.attention_only || !random.random_bool(RATIONALE_DROPOUT)),
+        rationale: row
+            .rationale
+            .as_ref()
+            .filter(|_| recipe.attention_only || !random.random_bool(recipe.rationale_dropout)),
     });
     let inputs = inputs.collect_vec();
     let cores = optimizer.packs_at_once();
-    let packs = deal(&inputs.iter().map(Input::tokens).collect_vec(), (TOKENS_AT_ONCE / cores).max(1));
+    let shape = pack::shape(ren.device(), cores, (TOKENS_AT_ONCE / cores).max(1));
+    let packs = deal(&inputs.iter().map(Input::tokens).collect_vec(), shape);
     let (seed, mut total) = (random.random::<u64>(), 0.0);
-    for wave in packs.chunks(cores) {
+    for wave in packs.chunks(shape.0) {
         let passes = wave.par_iter().map(|pack| {
             let (inputs, truths): (Vec<_>, Vec<_>) = pack.iter().map(|row| (inputs[*row], batch[*row].truth)).unzip();
             let loss = ren.loss(&inputs, &truths, &mut Dropout::new(recipe.dropout, seed ^ pack[0] as u64))?;
