@@ -20,7 +20,8 @@ static CHOSEN: LazyLock<(Device, Option<String>)> = LazyLock::new(|| {
         let ones = Tensor::new(&[[1.0_f32]], &device)?;
         ones.matmul(&ones)?.exp()?.to_vec2::<f32>().map(|_| device)
     });
-    working.map_or_else(|cause| (Device::Cpu, Some(cause.to_string())), |device| (device, None))
+    working
+        .map_or_else(|cause| (Device::Cpu, cause.to_string().lines().next().map(String::from)), |device| (device, None))
 });
 
 pub(crate) fn chosen() -> Device {
