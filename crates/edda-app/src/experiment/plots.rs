@@ -103,6 +103,7 @@ fn by_amount(page: &Page, cells: &[((&str, u32), &Cell)]) -> Result<()> {
         .position(SeriesLabelPosition::LowerRight)
         .label_font(FONT)
         .background_style(WHITE)
+        .border_style(BLACK.mix(0.3))
         .draw()?)
 }
 
@@ -122,6 +123,7 @@ fn map(page: &Page, variety: &Variety) -> Result<()> {
         .position(SeriesLabelPosition::UpperRight)
         .label_font(FONT)
         .background_style(WHITE)
+        .border_style(BLACK.mix(0.3))
         .draw()?)
 }
 
