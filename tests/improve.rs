@@ -105,3 +105,16 @@ fn earlier_generated_rows_are_reused_and_their_neutrals_only_while_people_gave_f
         assert_eq!((training.labelled, training.generated), learned);
     }
 }
+
+#[test]
+fn with_no_labels_to_guide_it_a_classifier_keeps_half_of_its_base() {
+    let desk = Desk::new();
+    desk.write("plain.csv", "text,target\nWe hate the parking.,parking\n");
+    let [usual, half, none] = [("a", ""), ("b", "--keep 0.5"), ("c", "--keep 0")].map(|(name, keep)| {
+        desk.ok(&format!(
+            "train plain.csv --generated labelled.csv --base tiny.safetensors --name {name} --project p.edda {keep}"
+        ));
+        desk.ok(&format!("analyze labelled.csv --model {name} --project p.edda"))
+    });
+    assert!(usual == half && usual != none);
+}

@@ -153,7 +153,8 @@ impl Window {
         self.script("document.activeElement.blur()", "");
         focus(title);
         // GTK takes a moment before it listens, and another to accept what was typed.
-        xdotool(&["sleep", "1", "key", "ctrl+l", "ctrl+a", "type", path.to_str().unwrap()]).unwrap();
+        xdotool(&["sleep", "1", "key", "ctrl+l", "sleep", "0.5", "key", "ctrl+a", "type", path.to_str().unwrap()])
+            .unwrap();
         self.wait(title, || {
             xdotool(&["sleep", "0.5", "key", "Return"]);
             // A second Return, sent while the dialog is closing, would press the button that opens it.

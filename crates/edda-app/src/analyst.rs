@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use edda_augment::prompts::{MOST_WORDS, Replacements, Step};
 use edda_augment::vote::Bias;
-use edda_core::{Blind, Explanation, Pair, Progress, Result, Stance, Verdict, fixable, screen, words};
+use edda_core::{Explanation, Pair, Progress, Result, Stance, Verdict, fixable, screen, words};
 use edda_ren::{Classifier, Precision};
 use edda_store::{Origin, Project};
 use itertools::{Itertools, izip};
@@ -17,11 +17,12 @@ use serde_json::json;
 use crate::Edda;
 use crate::llm::{DEFAULT_LLM, Writer};
 use crate::memo::Memo;
+use crate::rationales::Rationales;
 
 /// The LLM explains a short text from the whole of it, and a longer one from its evidence.
 const SHORT_TEXT_WORDS: usize = 45;
 /// Enough rows to fill the LLM's batch.
-const LLM_BATCH: usize = 64;
+pub(crate) const LLM_BATCH: usize = 64;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -64,49 +65,6 @@ impl Default for Choice {
 /// The origin of the `fast` engine's verdicts.
 pub(crate) fn fast_origin(classifier_hash: &str, precision: Precision) -> Origin {
     json!({"kind": "verdict", "engine": Engine::Fast, "classifier": classifier_hash, "precision": precision})
-}
-
-/// Writes blind rationales, and only ever from a pair, which holds no label.
-pub(crate) struct Rationales {
-    memo: Memo<Blind>,
-    bias: OnceLock<Bias>,
-}
-
-impl Rationales {
-    pub fn new(writer: &Writer) -> Self {
-        Self {
-            memo: Memo::new(json!({"kind": "blind rationale", "by": writer.origin(&[Step::EncodeBlind])})),
-            bias: OnceLock::new(),
-        }
-    }
-
-    pub fn of(
-        &self,
-        writer: &Writer,
-        project: Option<&Project>,
-        pairs: &[Pair],
-        progress: &Progress,
-    ) -> Result<Vec<Blind>> {
-        self.memo.get(project, pairs, progress, |pairs| {
-            let bias = once(&self.bias, || writer.prompted().rule_bias(progress))?;
-            writer.prompted().encode_blind(pairs, bias, progress)
-        })
-    }
-
-    /// A stage of its own, for any number of pairs, saved as it goes.
-    pub fn of_all(writer: &Writer, project: &Project, pairs: &[&Pair], progress: &Progress) -> Result<Vec<Blind>> {
-        progress.begin("Writing rationales", pairs.len());
-        // In order of text, so that the targets of one text share its part of the prompt.
-        let (rationales, sorted) = (
-            Self::new(writer),
-            pairs.iter().map(|pair| (*pair).clone()).sorted_by(|a, b| a.text.cmp(&b.text)).collect_vec(),
-        );
-        let mut rules = HashMap::new();
-        for batch in sorted.chunks(2 * LLM_BATCH) {
-            rules.extend(batch.iter().zip(rationales.of(writer, Some(project), batch, progress)?));
-        }
-        Ok(pairs.iter().map(|pair| rules[pair].clone()).collect())
-    }
 }
 
 enum Judge {
@@ -271,7 +229,7 @@ pub(crate) fn objection(pair: &Pair) -> Option<String> {
     screen::objection(&pair.text).or_else(|| pair.target.trim().is_empty().then(|| "There is no target.".into()))
 }
 
-fn once(cell: &OnceLock<Bias>, measure: impl FnOnce() -> Result<Bias>) -> Result<Bias> {
+pub(crate) fn once(cell: &OnceLock<Bias>, measure: impl FnOnce() -> Result<Bias>) -> Result<Bias> {
     match cell.get() {
         Some(bias) => Ok(*bias),
         None => measure().map(|bias| *cell.get_or_init(|| bias)),

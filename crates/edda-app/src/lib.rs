@@ -17,6 +17,7 @@ mod llm;
 mod memo;
 mod models;
 mod output;
+mod rationales;
 mod reasons;
 mod report;
 mod sample;

@@ -9,11 +9,11 @@ use edda_store::{Project, Training};
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::analyst::Rationales;
 use crate::augment::{Generator, aim, data_hash, kept};
 use crate::classifiers::{Model, check_name};
 use crate::input::{Case, Destination, Input, Labels, usable};
 use crate::llm::Writer;
+use crate::rationales::Rationales;
 use crate::{Choice, Edda, Generation, GenerationSummary};
 
 /// With fewer labels than this, none can be spared to choose an epoch.
@@ -21,6 +21,8 @@ const FEWEST_FOR_DEV: usize = 150;
 const MOST_DEV_ROWS: usize = 500;
 /// Generated neutrals often take a side after all, so they are left out once people gave this many.
 const ENOUGH_NEUTRALS: usize = 10;
+/// With fewer labels than this, generated rows can lead a classifier astray, so it keeps half of what it was.
+const FEW_LABELS: u32 = 20;
 
 pub struct Train {
     pub input: Input,
@@ -185,9 +187,11 @@ impl Lesson<'_> {
             examples.iter_mut().chain(&mut dev).zip(rules).for_each(|(example, rule)| example.rationale = Some(rule));
         }
 
+        let is_unguided = self.base.can_judge() && counts.0 < FEW_LABELS && counts.1 > 0;
+        let recipe = &Recipe { keep: self.recipe.keep.or(is_unguided.then_some(0.5)), ..self.recipe.clone() };
         progress.begin("Preparing to train", 0);
         Ok((
-            edda_ren::train(self.base.backbone()?, &self.base.checkpoint, [&examples, &dev], self.recipe, progress)?,
+            edda_ren::train(self.base.backbone()?, &self.base.checkpoint, [&examples, &dev], recipe, progress)?,
             counts,
         ))
     }

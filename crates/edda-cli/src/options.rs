@@ -204,9 +204,9 @@ pub struct RecipeArguments {
     /// [default: 3e-4 for adapters, 2e-5 for all weights]
     #[arg(long, value_name = "RATE", value_parser = rate)]
     learning_rate: Option<f32>,
-    /// Average the new weights with the base's, which get this share
-    #[arg(long, value_name = "SHARE", default_value_t = 0.0)]
-    keep: f32,
+    /// Average the new weights with the base's, which get this share [default: 0.5 for generated rows with under 20 labels, or else 0]
+    #[arg(long, value_name = "SHARE")]
+    keep: Option<f32>,
     /// The sentence that the target is put into, at {target} [default: the base's]
     #[arg(long, value_name = "TEXT")]
     hypothesis: Option<String>,

@@ -216,7 +216,7 @@ fn a_seed_fixes_the_weights() {
 #[test]
 fn keeping_part_of_the_base_gives_the_mean_and_a_new_hypothesis_is_saved() {
     let ((_folder, backbone), examples) = (tiny("bert"), examples());
-    let [whole, quarter] = [0.0, 0.75].map(|keep| {
+    let [whole, quarter] = [None, Some(0.75)].map(|keep| {
         let recipe = Recipe { epochs: 1, keep, hypothesis: Some("I love {target}.".into()), ..quick(1) };
         Checkpoint::from_bytes(&trained(&backbone, &examples, &recipe)).unwrap()
     });

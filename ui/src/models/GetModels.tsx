@@ -38,8 +38,7 @@ export function GetModels({ home, names, onStart, children }: Props) {
         ))}
       </ul>
       <p className="muted">
-        Downloading models from huggingface.co is the only thing that Edda ever uses the network for. Nothing of yours
-        is sent. Without a network, take them from a folder.
+        Models come from huggingface.co, and nothing of yours is sent there. Without a network, take them from a folder.
       </p>
       <div className="row">
         <Button look="primary" icon={Download} onClick={start(() => fetch.run(names))}>

@@ -6,7 +6,7 @@ use itertools::{Itertools, iproduct};
 use serde_json::json;
 
 use super::Grid;
-use super::recipe::{Arm, Method, Reading};
+use super::arm::{Arm, Method, Reading};
 use super::split::Split;
 use crate::cost;
 

@@ -9,8 +9,8 @@ use edda_tables::{Column, Writer};
 use itertools::Itertools;
 use serde_json::json;
 
+use super::arm::Reading;
 use super::lab::Lab;
-use super::recipe::Reading;
 use crate::output::or_empty;
 
 const TEXTS: [&str; 8] = ["post", "new_topic", "text", "text_s", "topic", "topic_str", "rationale", "new_id"];

@@ -11,11 +11,11 @@ use rand::rngs::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::Experiment;
-use super::recipe::{Arm, Method, Reading};
+use super::arm::{Arm, Method, Reading};
 use super::split::{Split, labelled};
-use crate::analyst::Rationales;
 use crate::augment::{Generator, kept};
 use crate::input::Case;
+use crate::rationales::Rationales;
 use crate::train::Lesson;
 use crate::{Choice, Edda, Engine, Generation};
 

@@ -1,6 +1,7 @@
 //! A grid of splits, arms and seeds, run from a recipe. Every finished run is kept in a project, under
 //! all that it depended on, so a grid resumes, and recipes that share a project share their work.
 
+mod arm;
 mod estimate;
 mod export;
 mod lab;
@@ -11,13 +12,14 @@ mod tables;
 
 use std::path::PathBuf;
 
+use arm::{Arm, Method};
 use edda_core::{OrFixable, Progress, Result, fingerprint};
 use edda_models::Kind;
 use edda_store::Project;
 pub use estimate::Task;
 use itertools::{Itertools, iproduct};
 use lab::{Lab, Outcome};
-use recipe::{Arm, Method, Recipe};
+use recipe::Recipe;
 use serde_json::json;
 use split::Split;
 

@@ -8,8 +8,10 @@ use edda_core::{Progress, Result, Stance, fixable, seed_from};
 use itertools::Itertools;
 
 use super::Experiment;
-use super::recipe::{Parts, Rows, TOY_ROWS};
+use super::recipe::{Parts, Rows};
 use crate::input::{Case, Input, Labels, usable};
+
+const TOY_ROWS: usize = 12;
 
 pub struct Split {
     pub name: String,

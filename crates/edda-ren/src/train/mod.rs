@@ -48,7 +48,7 @@ pub struct Recipe {
     /// Gives rationales an encoder of their own, as the paper does.
     pub two_encoders: bool,
     /// The weights that are kept lie this share of the way back to those that training began with.
-    pub keep: f32,
+    pub keep: Option<f32>,
     /// The sentence to put the target into, at `{target}`, in place of the base's.
     pub hypothesis: Option<String>,
     pub precision: Precision,
@@ -67,7 +67,7 @@ impl Default for Recipe {
             dropout: 0.1,
             rationale_dropout: 0.4,
             two_encoders: false,
-            keep: 0.0,
+            keep: None,
             hypothesis: None,
             precision: Precision::Int8,
         }
@@ -81,7 +81,7 @@ impl Recipe {
             self.head_learning_rate,
             self.dropout,
             self.rationale_dropout as f32,
-            self.keep,
+            self.keep.unwrap_or(0.0),
         ];
         if self.epochs == 0 || self.batch == 0 || shares.iter().any(|share| !(0.0..1.0).contains(share)) {
             return Err(fixable!(
@@ -123,10 +123,10 @@ pub fn train(
     learning.card.hypothesis = recipe.hypothesis.clone().unwrap_or(learning.card.hypothesis);
     let reader = Arc::new(Reader::load(&backbone, &learning.card.hypothesis)?);
     let mut optimizer = AdamW::new(variables, recipe);
-    let start = (recipe.keep > 0.0).then(|| optimizer.snapshot(&learning)).transpose()?;
+    let start = recipe.keep.map(|share| optimizer.snapshot(&learning).map(|start| (start, share))).transpose()?;
     let snapshot = |optimizer: &AdamW| {
         let now = optimizer.snapshot(&learning)?;
-        start.iter().try_fold(now, |now, start| now.moved_toward(start, recipe.keep))
+        start.iter().try_fold(now, |now, (start, share)| now.moved_toward(start, *share))
     };
     let freeze = |optimizer: &AdamW| -> Result<_> {
         let checkpoint = snapshot(optimizer)?;
