@@ -54,7 +54,7 @@ impl Embedded<'_> {
 }
 
 fn cosine(a: &Embedded, b: &Embedded) -> f32 {
-    a.vector.iter().zip(&b.vector).map(|(a, b)| a * b).sum()
+    edda_core::clusters::dot(&a.vector, &b.vector)
 }
 
 /// Twice the longest common subsequence of words, over the words of both.

@@ -45,7 +45,8 @@ fn centred(vectors: &[Vec<f32>]) -> Vec<Vec<f32>> {
     vectors.iter().map(centre).collect()
 }
 
-fn dot(one: &[f32], other: &[f32]) -> f32 {
+/// For two unit vectors, their cosine.
+pub fn dot(one: &[f32], other: &[f32]) -> f32 {
     one.iter().zip(other).map(|(a, b)| a * b).sum()
 }
 

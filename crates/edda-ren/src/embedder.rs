@@ -11,7 +11,7 @@ use tokenizers::Tokenizer;
 
 use crate::tokens::{internal, load_tokenizer};
 
-/// MiniLM was trained on no more than this.
+/// Half of MiniLM's window, which bounds the time that a long text takes.
 const MOST_TOKENS: usize = 256;
 
 pub struct Embedder {

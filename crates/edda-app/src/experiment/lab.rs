@@ -2,7 +2,7 @@
 
 use edda_augment::vote::{self, LEAST_WEIGHT};
 use edda_core::generated::{Vote, Voter};
-use edda_core::{Blind, Pair, Probabilities, Progress, Result, Stance, Verdict, seed_from};
+use edda_core::{Blind, Pair, Probabilities, Progress, Result, Stance, Verdict};
 use edda_ren::{Classifier, Recipe};
 use edda_store::Project;
 use itertools::{Itertools, izip};
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Experiment;
 use super::arm::{Arm, Method, Reading};
-use super::split::{Split, labelled};
+use super::split::{Split, labelled, lot};
 use crate::augment::{Generator, kept};
 use crate::input::Case;
 use crate::rationales::Rationales;
@@ -97,10 +97,7 @@ impl Lab<'_> {
                 .unseen(labelled(&self.request.data().join(&source.file), true, &self.progress)?, &self.progress),
             Method::Eda => {
                 let mut random = ChaCha8Rng::seed_from_u64(0);
-                let sources = train
-                    .iter()
-                    .sorted_by_cached_key(|case| seed_from(0, &format!("{} {}", case.pair.text, case.pair.target)))
-                    .collect_vec();
+                let sources = train.iter().sorted_by_cached_key(|case| lot(case)).collect_vec();
                 let disturbed = |case: &Case| Case {
                     pair: case.pair.with_text(edda_augment::eda::disturb(&case.pair.text, &mut random)),
                     ..*case

@@ -77,6 +77,11 @@ pub fn labelled(path: &Path, keep_footer: bool, progress: &Progress) -> Result<V
     Ok(cases)
 }
 
+/// A case's place in a random order that is the same every time.
+pub fn lot(case: &Case) -> u64 {
+    seed_from(0, &format!("{} {}", case.pair.text, case.pair.target))
+}
+
 /// Fails with the end of a sentence that says what is lacking.
 fn choose(mut cases: Vec<Case>, rows: &Rows, toy: bool) -> Result<Vec<Case>, String> {
     if let Some(target) =
@@ -89,7 +94,7 @@ fn choose(mut cases: Vec<Case>, rows: &Rows, toy: bool) -> Result<Vec<Case>, Str
             && !rows.except.contains(&case.pair.target)
     });
     if let Some(limit) = rows.rows.into_iter().chain(toy.then_some(TOY_ROWS)).min() {
-        cases.sort_by_cached_key(|case| seed_from(0, &format!("{} {}", case.pair.text, case.pair.target)));
+        cases.sort_by_cached_key(lot);
         cases.truncate(limit);
     }
     // Numbered afresh, since they may come from several files.

@@ -66,7 +66,7 @@ fn merge(named: &[Vec<String>], embed: impl Fn(&str) -> Result<Vec<f32>>) -> Res
     let mut groups: Vec<(Vec<f32>, Vec<_>)> = Vec::new();
     for uses in wordings {
         let vector = embed(uses[0].0)?;
-        let is_near = |other: &[f32]| vector.iter().zip(other).map(|(a, b)| a * b).sum::<f32>() >= NEAR_SYNONYM;
+        let is_near = |other: &[f32]| edda_core::clusters::dot(&vector, other) >= NEAR_SYNONYM;
         match groups.iter_mut().find(|(first, _)| is_near(first)) {
             Some((_, group)) => group.extend(uses),
             None => groups.push((vector, uses)),
