@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::servers::stand_in_for;
 use crate::support::{Desk, LLM, records, repository, tiny_encoder};
 
 const SPLIT: &str = r#"
@@ -81,6 +82,16 @@ fn generated_rows_are_shared_compared_and_exported_and_no_classifier_votes() {
     assert!(
         ["amounts-1-library", "map-1-library-3-tdda"].iter().all(|plot| desk.path(&format!("out/{plot}.svg")).exists())
     );
+}
+
+#[test]
+fn another_model_on_the_server_makes_another_run() {
+    let desk = Desk::new();
+    write_recipe(&desk, "seeds = [0]", &["name = 'Alone'; judges = ['theirs']"]);
+    let [first, same, other] = ["small", "small", "large"].map(|model| stand_in_for(model, |_| 200).0);
+    desk.ok(&format!("experiment r.toml --llm-server {first}"));
+    let is_done = |server| desk.ok(&format!("experiment r.toml --dry-run --llm-server {server}")).contains("done\n");
+    assert_eq!([same, other].map(is_done), [true, false]);
 }
 
 #[test]

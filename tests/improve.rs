@@ -107,14 +107,20 @@ fn earlier_generated_rows_are_reused_and_their_neutrals_only_while_people_gave_f
 }
 
 #[test]
-fn with_no_labels_to_guide_it_a_classifier_keeps_half_of_its_base() {
+fn a_classifier_that_learns_from_generated_rows_keeps_some_of_its_base_and_its_card_says_so() {
     let desk = Desk::new();
     desk.write("plain.csv", "text,target\nWe hate the parking.,parking\n");
-    let [usual, half, none] = [("a", ""), ("b", "--keep 0.5"), ("c", "--keep 0")].map(|(name, keep)| {
-        desk.ok(&format!(
-            "train plain.csv --generated labelled.csv --base tiny.safetensors --name {name} --project p.edda {keep}"
-        ));
-        desk.ok(&format!("analyze labelled.csv --model {name} --project p.edda"))
-    });
-    assert!(usual == half && usual != none);
+    for (file, share) in [("plain", 0.5), ("labelled", 0.25)] {
+        let trained = [("usual", String::new()), ("asked", format!("--keep {share}")), ("none", "--keep 0".into())];
+        let [usual, asked, none] = trained.map(|(name, keep)| {
+            let project = format!("--project {file}.edda");
+            desk.ok(&format!(
+                "train {file}.csv --generated labelled.csv --base tiny.safetensors --name {name} {project} {keep}"
+            ));
+            desk.ok(&format!("analyze labelled.csv --model {name} {project}"))
+        });
+        assert!(usual == asked && usual != none);
+        let weights = desk.project(&format!("{file}.edda")).classifier_weights("usual").unwrap();
+        assert!(String::from_utf8_lossy(&weights).contains(&format!(r#"\"keep\":{share}"#)));
+    }
 }

@@ -12,6 +12,13 @@ use crate::support::{Desk, LLM, assert_explained, records, test_gguf};
 
 /// A server that answers each request with `status(number of the request)`. Returns its address and what it was sent.
 pub fn stand_in(status: impl Fn(usize) -> u16 + Send + 'static) -> (String, Arc<Mutex<Vec<Value>>>) {
+    stand_in_for("ours", status)
+}
+
+pub fn stand_in_for(
+    model: &'static str,
+    status: impl Fn(usize) -> u16 + Send + 'static,
+) -> (String, Arc<Mutex<Vec<Value>>>) {
     let (listener, heard) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
     let (address, log) = (format!("http://{}", listener.local_addr().unwrap()), heard.clone());
     std::thread::spawn(move || {
@@ -25,7 +32,7 @@ pub fn stand_in(status: impl Fn(usize) -> u16 + Send + 'static) -> (String, Arc<
             log.lock().unwrap().extend(serde_json::from_slice::<Value>(&body));
             let top = json!([{"token": " against", "logprob": -0.1}, {"token": " favor", "logprob": -3.0}]);
             let choice = json!({"message": {"content": " q7z"}, "logprobs": {"content": [{"top_logprobs": top}]}});
-            let reply = json!({"data": [{"id": "ours"}], "choices": [choice]}).to_string();
+            let reply = json!({"data": [{"id": model}], "choices": [choice]}).to_string();
             let head = format!(
                 "HTTP/1.1 {} X\r\nconnection: close\r\nlocation: /elsewhere\r\ncontent-length: {}",
                 status(number),

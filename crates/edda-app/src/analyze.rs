@@ -42,7 +42,7 @@ impl Edda {
             return self.analyze_stream(request, progress);
         }
         let source = input.open(Labels::Ignored, progress)?;
-        let destination = Destination::open(self, request.project.as_deref())?;
+        let destination = request.project.as_ref().map(|path| Destination::open(self, path)).transpose()?;
         if let Some(path) = &request.output {
             output::must_differ(
                 path,
@@ -50,7 +50,8 @@ impl Edda {
             )?;
         }
         progress.begin("Loading the models", 0);
-        let analyst = self.analyst(choice, *explain, destination.existing.as_ref())?;
+        let analyst =
+            self.analyst(choice, *explain, destination.as_ref().and_then(|destination| destination.existing.as_ref()))?;
 
         let adds_target = !source.targets.is_empty();
         let added = output::added_columns(adds_target, *explain);
@@ -58,7 +59,7 @@ impl Edda {
             Writer::create(request.output.as_deref(), output::beside(source.table.columns.clone(), added), false)?;
         writer.expect(source.pair_count() as u64, source.survey.longest_cell)?;
 
-        let project = destination.create()?;
+        let project = destination.map(Destination::create).transpose()?;
         if let Some(project) = &project {
             if source.mapping.date.is_some() && source.mapping.day_first.is_none() {
                 progress

@@ -190,7 +190,7 @@ impl Edda {
     pub fn augment(&self, request: &Augment, progress: &Progress) -> Result<GenerationSummary> {
         let Augment { input, choice, generation, .. } = request;
         let source = input.open(Labels::Optional, progress)?;
-        let (mut cases, destination) = (usable(source.cases()?), Destination::open(self, Some(&request.project))?);
+        let (mut cases, destination) = (usable(source.cases()?), Destination::open(self, &request.project)?);
         destination.withhold(&mut cases, progress)?;
         if cases.is_empty() {
             return Err(fixable!("{} has no text to start from. Check its text column.", input.path.display()));
@@ -206,7 +206,7 @@ impl Edda {
             false,
         )?;
 
-        let project = destination.into_project()?;
+        let project = destination.create()?;
         let id = generator.id(&project, &cases)?;
         let summary = generator.run(&project, id, &cases, progress)?;
         for row in kept(&project, id)? {

@@ -7,7 +7,7 @@ use edda_core::{Progress, Result, fixable};
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::input::{Destination, Input, Labels};
+use crate::input::{Input, Labels};
 use crate::{Choice, Edda};
 
 pub struct Evaluate {
@@ -37,11 +37,7 @@ impl Edda {
                 request.input.path.display()
             ));
         }
-        let kept = request
-            .project
-            .as_deref()
-            .map(|path| Destination::open(self, Some(path))?.existing.map_or_else(|| self.project(path), Ok));
-        let project = kept.transpose()?;
+        let project = request.project.as_ref().map(|path| self.project_to_add_to(path)).transpose()?;
         progress.begin("Loading the models", 0);
         let analyst = self.analyst(&request.choice, false, project.as_ref())?;
 

@@ -167,21 +167,13 @@ pub(crate) fn usable(mut cases: Vec<Case>) -> Vec<Case> {
 /// A command's project. It is created only once the command is known to be sound.
 pub(crate) struct Destination<'a> {
     edda: &'a Edda,
-    path: Option<&'a Path>,
+    path: &'a Path,
     pub existing: Option<Project>,
 }
 
 impl<'a> Destination<'a> {
-    pub fn open(edda: &'a Edda, path: Option<&'a Path>) -> Result<Self> {
-        let existing = path.filter(|path| path.exists()).map(|path| edda.project(path)).transpose()?;
-        if let Some(plain) = existing.as_ref().filter(|project| edda.passphrase.is_set() && !project.is_encrypted()) {
-            return Err(fixable!(
-                "EDDA_PASSPHRASE is set, but {0} is not encrypted, and texts added to it would not be either. Encrypt it with \
-                 `edda passphrase --project {0}`, or unset EDDA_PASSPHRASE.",
-                plain.path().display()
-            ));
-        }
-        Ok(Self { edda, path, existing })
+    pub fn open(edda: &'a Edda, path: &'a Path) -> Result<Self> {
+        Ok(Self { edda, path, existing: path.exists().then(|| edda.project_to_add_to(path)).transpose()? })
     }
 
     /// Takes out the cases that the project's sample reserves, and those that were deleted from it.
@@ -197,19 +189,27 @@ impl<'a> Destination<'a> {
         Ok(())
     }
 
-    pub fn create(self) -> Result<Option<Project>> {
-        self.existing.map(Ok).or_else(|| self.path.map(|path| self.edda.project_or_new(path))).transpose()
-    }
-
-    /// For a command that cannot do without a project.
-    pub fn into_project(self) -> Result<Project> {
-        Ok(self.create()?.expect("such a command names its project"))
+    pub fn create(self) -> Result<Project> {
+        self.existing.map_or_else(|| Project::open_or_create(self.path, &self.edda.passphrase), Ok)
     }
 }
 
 impl Edda {
     /// A project to add to, which is created if it is new.
     pub fn project_to_fill(&self, path: &Path) -> Result<Project> {
-        Destination::open(self, Some(path))?.into_project()
+        Destination::open(self, path)?.create()
+    }
+
+    /// A project that exists, and is as safe as the user expects.
+    pub(crate) fn project_to_add_to(&self, path: &Path) -> Result<Project> {
+        let project = self.project(path)?;
+        if self.passphrase.is_set() && !project.is_encrypted() {
+            return Err(fixable!(
+                "EDDA_PASSPHRASE is set, but {0} is not encrypted, and texts added to it would not be either. Encrypt it with \
+                 `edda passphrase --project {0}`, or unset EDDA_PASSPHRASE.",
+                project.path().display()
+            ));
+        }
+        Ok(project)
     }
 }

@@ -86,10 +86,6 @@ impl Edda {
         Project::open(path, &self.passphrase)
     }
 
-    fn project_or_new(&self, path: &Path) -> Result<Project> {
-        Project::open_or_create(path, &self.passphrase)
-    }
-
     /// Deletes the records that have one of these values in a column, or without a column these numbers.
     pub fn delete(&self, project: &Path, column: Option<&str>, values: &[String]) -> Result<Deleted> {
         let project = self.project(project)?;

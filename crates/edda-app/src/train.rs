@@ -21,7 +21,10 @@ const FEWEST_FOR_DEV: usize = 150;
 const MOST_DEV_ROWS: usize = 500;
 /// Generated neutrals often take a side after all, so they are left out once people gave this many.
 const ENOUGH_NEUTRALS: usize = 10;
-/// With fewer labels than this, generated rows can lead a classifier astray, so it keeps half of what it was.
+/// A classifier that learns from generated rows keeps this share of what it was, so as not to forget other targets.
+const KEPT: f32 = 0.25;
+/// With few labels those rows can also lead it astray, so it keeps more.
+const KEPT_WITH_FEW_LABELS: f32 = 0.5;
 const FEW_LABELS: u32 = 20;
 
 pub struct Train {
@@ -72,7 +75,7 @@ impl Edda {
                 input.path.display()
             ));
         }
-        let (mut cases, destination) = (usable(source.cases()?), Destination::open(self, Some(&request.project))?);
+        let (mut cases, destination) = (usable(source.cases()?), Destination::open(self, &request.project)?);
         destination.withhold(&mut cases, progress)?;
         if !cases.iter().any(|case| !needs_labels || case.label.is_some()) {
             return Err(fixable!(
@@ -126,7 +129,7 @@ impl Edda {
             });
         }
 
-        let project = destination.into_project()?;
+        let project = destination.create()?;
         let id = generator.as_ref().map(|generator| generator.id(&project, &cases)).transpose()?;
         let summary =
             generator.zip(id).map(|(generator, id)| generator.run(&project, id, &cases, progress)).transpose()?;
@@ -187,27 +190,27 @@ impl Lesson<'_> {
             examples.iter_mut().chain(&mut dev).zip(rules).for_each(|(example, rule)| example.rationale = Some(rule));
         }
 
-        let is_unguided = self.base.can_judge() && counts.0 < FEW_LABELS && counts.1 > 0;
-        let recipe = &Recipe { keep: self.recipe.keep.or(is_unguided.then_some(0.5)), ..self.recipe.clone() };
+        let kept = if counts.0 < FEW_LABELS { KEPT_WITH_FEW_LABELS } else { KEPT };
+        let keep = self.recipe.keep.or((self.base.can_judge() && counts.1 > 0).then_some(kept));
+        let recipe = &Recipe { keep, ..self.recipe.clone() };
         progress.begin("Preparing to train", 0);
-        Ok((
-            edda_ren::train(self.base.backbone()?, &self.base.checkpoint, [&examples, &dev], recipe, progress)?,
-            counts,
-        ))
-    }
-
-    /// Trains, and keeps the classifier in the project under `name`.
-    pub fn teach(&self, project: &Project, name: &str, inputs: String, progress: &Progress) -> Result<Training> {
-        let (mut trained, counts) = self.learn(project, progress)?;
+        let mut trained =
+            edda_ren::train(self.base.backbone()?, &self.base.checkpoint, [&examples, &dev], recipe, progress)?;
         trained.checkpoint.card.origin = json!({
             "base": self.base.hash,
             "data": data_hash(self.cases),
             "labelled_rows": counts.0,
             "generated_rows": counts.1,
             "rationales": self.rationales.map(|writer| writer.origin(&[Step::EncodeBlind])),
-            "recipe": self.recipe,
+            "recipe": recipe,
             "epoch": trained.epoch,
         });
+        Ok((trained, counts))
+    }
+
+    /// Trains, and keeps the classifier in the project under `name`.
+    pub fn teach(&self, project: &Project, name: &str, inputs: String, progress: &Progress) -> Result<Training> {
+        let (trained, counts) = self.learn(project, progress)?;
         let training = Training {
             base: self.base_name.into(),
             inputs,

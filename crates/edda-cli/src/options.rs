@@ -204,7 +204,7 @@ pub struct RecipeArguments {
     /// [default: 3e-4 for adapters, 2e-5 for all weights]
     #[arg(long, value_name = "RATE", value_parser = rate)]
     learning_rate: Option<f32>,
-    /// Average the new weights with the base's, which get this share [default: 0.5 for generated rows with under 20 labels, or else 0]
+    /// Average the new weights with the base's, which get this share [default: 0, but with generated rows 0.25, or 0.5 under 20 labels]
     #[arg(long, value_name = "SHARE")]
     keep: Option<f32>,
     /// The sentence that the target is put into, at {target} [default: the base's]

@@ -65,18 +65,18 @@ struct Run {
 impl Edda {
     /// What is to be done, and about how long it will take. Needs no model, and changes nothing.
     pub fn plan_experiment(&self, request: &Experiment, progress: &Progress) -> Result<Vec<Task>> {
-        let project = Destination::open(self, Some(&request.project))?.existing;
+        let project = Destination::open(self, &request.project)?.existing;
         Ok(estimate::tasks(&self.grid(request, project.as_ref(), progress)?))
     }
 
     /// Returns the tables, in Markdown. They are also written, with the plots, after every run.
     pub fn experiment(&self, request: &Experiment, progress: &Progress) -> Result<String> {
-        let destination = Destination::open(self, Some(&request.project))?;
+        let destination = Destination::open(self, &request.project)?;
         let mut grid = self.grid(request, destination.existing.as_ref(), progress)?;
         self.find_models(&grid.recipe, request)?;
         std::fs::create_dir_all(&request.output)
             .or_fixable(|cause| format!("Cannot make the folder {}: {cause}.", request.output.display()))?;
-        let project = &destination.into_project()?;
+        let project = &destination.create()?;
 
         for at in 0..grid.runs.len() {
             let Run { split, arm, seed, key, .. } = &grid.runs[at];
@@ -136,13 +136,14 @@ impl Edda {
         Ok(Grid { runs: runs.collect::<Result<_>>()?, recipe, splits, varieties: Vec::new() })
     }
 
-    /// An arm's settings, with the contents of every model, prompt and file that it names.
+    /// An arm's settings, with the contents of every model, prompt and file that it names. A plan does without the models that are not there.
     fn arm_hash(&self, arm: &Arm, request: &Experiment, progress: &Progress) -> Result<String> {
         let (installed, source) = (self.shelf.installed(), &arm.generate);
-        let models = arm.llms().into_iter().chain([&arm.backbone]);
-        let models = models
-            .map(|name| installed.iter().find(|model| model.name == *name).map(|model| model.hash()))
-            .collect_vec();
+        let on_shelf = |name: &String| Some(json!(installed.iter().find(|model| model.name == *name)?.hash()));
+        let served = |name: &String| Some(self.writer(&arm.choice(name, request).ok()?).ok()?.origin(&[]));
+        let llms =
+            arm.llms().into_iter().map(|llm| if request.servers.is_empty() { on_shelf(llm) } else { served(llm) });
+        let models = llms.chain([on_shelf(&arm.backbone)]).collect_vec();
         let prompts =
             edda_augment::prompts::Prompts::new(&crate::read_prompts(&arm.prompts)?)?.fingerprint(&crate::Step::ALL);
         let brought = (source.method == Method::File)
@@ -160,8 +161,11 @@ impl Edda {
     fn find_models(&self, recipe: &Recipe, request: &Experiment) -> Result<()> {
         for arm in &recipe.arms {
             arm.judges.is_empty().then(|| self.published(&arm.backbone)).transpose()?;
-            for llm in arm.llms().into_iter().filter(|_| request.servers.is_empty()) {
-                self.shelf.find(llm, Kind::Llm)?;
+            for llm in arm.llms() {
+                match request.servers.is_empty() {
+                    true => drop(self.shelf.find(llm, Kind::Llm)?),
+                    false => drop(self.writer(&arm.choice(llm, request)?)?),
+                }
             }
         }
         recipe.diversity.then(|| self.shelf.find(crate::reasons::EMBEDDER, Kind::Embedder)).transpose().map(drop)
