@@ -80,7 +80,11 @@ fn quantize_rows(rows: &[f32], mask: &[f32], limit: f32, zero: u8) -> (Vec<u8>, 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2+fma"))]
 fn dequantize(weights: &Weights, sums: &[i32], scales: &[f32], bias: &[f32], y: &mut Vec<f32>) {
     for (sums, token) in sums.chunks(bias.len()).zip(scales) {
-        let outputs = sums.iter().zip(&weights.idle).zip(&weights.scales).zip(bias);
-        y.extend(outputs.map(|(((sum, idle), scale), bias)| (sum - idle) as f32 * (token * scale) + bias));
+        let start = y.len();
+        y.extend_from_slice(bias);
+        // Not a closure for `extend`, which lacks these instructions and so would call it once a value.
+        for (((y, sum), idle), scale) in y[start..].iter_mut().zip(sums).zip(&weights.idle).zip(&weights.scales) {
+            *y += (sum - idle) as f32 * (token * scale);
+        }
     }
 }
