@@ -54,7 +54,7 @@ fn variables(backbone: &Backbone, all_weights: bool) -> (Checkpoint, Vec<(String
 }
 
 fn largest_gap(a: &Tensor, b: &Tensor) -> f32 {
-    (a - b).unwrap().abs().unwrap().max_all().unwrap().to_scalar().unwrap()
+    (a - b.to_device(a.device()).unwrap()).unwrap().abs().unwrap().max_all().unwrap().to_scalar().unwrap()
 }
 
 fn reference(backbone: &Backbone, family: &str, input: &Tokens) -> Tensor {
@@ -107,7 +107,10 @@ fn shake(variables: &[(String, Var)]) {
         let spread = if name.starts_with("ren.") { 0.4 } else { 0.05 };
         let noise = (0..variable.elem_count()).map(|_| random.random_range(-spread..spread)).collect::<Vec<f32>>();
         variable
-            .set(&(variable.as_tensor() + Tensor::from_vec(noise, variable.shape(), &Device::Cpu).unwrap()).unwrap())
+            .set(
+                &(variable.as_tensor() + Tensor::from_vec(noise, variable.shape(), variable.device()).unwrap())
+                    .unwrap(),
+            )
             .unwrap();
     }
 }
@@ -135,7 +138,7 @@ fn every_trainable_tensor_has_the_gradient_that_finite_differences_give() {
             assert!(length(gradient) > 1e-4, "{family}: {name} gets no gradient");
             // A direction that is partly random also finds a part of the gradient that is missing.
             let signs = (0..variable.elem_count()).map(|_| if random.random() { 1.0_f32 } else { -1.0 });
-            let signs = Tensor::from_vec(signs.collect(), variable.shape(), &Device::Cpu).unwrap();
+            let signs = Tensor::from_vec(signs.collect(), variable.shape(), variable.device()).unwrap();
             let direction =
                 ((gradient / length(gradient)).unwrap() + (&signs * (3.0 / length(&signs))).unwrap()).unwrap();
             let start = variable.as_detached_tensor().copy().unwrap();

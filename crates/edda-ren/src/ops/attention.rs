@@ -7,6 +7,7 @@ use candle_core::{D, Tensor};
 use edda_core::Result;
 use edda_kernels::attention as kernel;
 
+use super::pick::pick;
 use super::{Floats, attach, can_fuse};
 use crate::config::{Config, Family};
 
@@ -91,8 +92,7 @@ fn composed(
     let (width, heads, device) = (config.hidden_size, config.num_attention_heads, qkv.device());
     let (count, longest, size) = (texts.len(), texts.iter().map(Range::len).max().unwrap_or(0), width / heads);
     let places = || texts.iter().flat_map(|text| (0..longest).map(move |at| (text, at)));
-    let padded = Tensor::from_iter(places().map(|(text, at)| (text.start + at).min(text.end - 1) as u32), device)?;
-    let padded = qkv.contiguous()?.index_select(&padded, 0)?;
+    let padded = pick(qkv, places().map(|(text, at)| (at < text.len()).then_some(text.start + at)))?;
     let part = |index: usize| {
         padded
             .narrow(1, index * width, width)?
@@ -104,8 +104,9 @@ fn composed(
     let mut scores = query.matmul(&key.t()?)?;
     if let Some([position_queries, position_keys]) = positions {
         let term = |content: &Tensor, table: &Tensor, sign: isize| {
-            let distances = (0..longest * longest).map(|at| (at / longest) as isize - (at % longest) as isize);
-            let buckets = Tensor::from_iter(distances.map(|d| config.bucket(sign * d) as u32), device)?;
+            let distances = (1 - longest as isize..longest as isize).rev();
+            let by_distance: Vec<_> = distances.map(|distance| config.bucket(sign * distance) as u32).collect();
+            let buckets = Tensor::from_iter(by_distance.windows(longest).rev().flatten().copied(), device)?;
             let buckets = buckets.reshape((longest, longest))?.broadcast_left((heads, count))?.contiguous()?;
             let by_bucket = content.reshape((heads, (), size))?.matmul(&table.reshape((heads, size, ()))?)?;
             by_bucket.reshape((heads, count, longest, ()))?.gather(&buckets, D::Minus1)
@@ -115,8 +116,8 @@ fn composed(
     let mask = Tensor::from_iter(places().map(|(text, at)| if at < text.len() { 0.0 } else { -1e9_f32 }), device)?;
     let scores = (scores * f64::from(scale(config)))?.broadcast_add(&mask.reshape((1, count, 1, longest))?)?;
     let context = candle_nn::ops::softmax(&scores, D::Minus1)?.matmul(&value)?.permute((1, 2, 0, 3))?;
-    let kept = places().zip(0_u32..).filter(|((text, at), _)| *at < keep.count(text.len())).map(|(_, row)| row);
-    Ok(context.reshape((count * longest, width))?.index_select(&Tensor::from_iter(kept, device)?, 0)?)
+    let kept = places().zip(0..).filter(|((text, at), _)| *at < keep.count(text.len())).map(|(_, row)| Some(row));
+    Ok(pick(&context.reshape((count * longest, width))?, kept)?)
 }
 
 fn fused(attention: Arc<kernel::Attention>, qkv: &Tensor, texts: &[Range<usize>], keep: Keep) -> Result<Tensor> {

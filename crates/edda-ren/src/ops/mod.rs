@@ -6,6 +6,7 @@ mod attention;
 mod fused;
 mod linear;
 mod norm;
+mod pick;
 
 use candle_core::Tensor;
 use edda_core::Result;
@@ -72,12 +73,15 @@ impl Dropout {
         let mut draws = vec![0_u16; x.elem_count()];
         self.random.fill(draws.as_mut_slice());
         let (threshold, boost) = ((self.rate * 65_536.0) as u16, (1.0 - self.rate).recip());
+        if !x.device().is_cpu() {
+            let kept = draws.iter().map(|draw| u8::from(*draw >= threshold)).collect();
+            return Ok(
+                (&x * (Tensor::from_vec(kept, x.shape(), x.device())?.to_dtype(x.dtype())? * f64::from(boost))?)?
+            );
+        }
         let thin = move |values: &[f32]| -> Vec<f32> {
             values.iter().zip(&draws).map(|(value, draw)| value * if *draw < threshold { 0.0 } else { boost }).collect()
         };
-        if !x.device().is_cpu() {
-            return Ok((&x * Tensor::from_vec(thin(&vec![1.0; x.elem_count()]), x.shape(), x.device())?)?);
-        }
         let y = thin(&Floats::of(&x));
         attach(&[&x], y, x.dims2()?, move |_, upstream| vec![thin(upstream)])
     }
