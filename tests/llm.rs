@@ -39,6 +39,14 @@ fn replies(llm: &LocalLlm, requests: &[Request]) -> Vec<Reply> {
 }
 
 #[test]
+fn a_program_that_was_removed_while_it_ran_asks_to_be_started_again() {
+    let gone = Path::new(EDDA).with_extension("removed");
+    for error in [LocalLlm::start(&gone, &test_gguf()).err(), LocalLlm::find_gpu(&gone).err()] {
+        assert!(error.unwrap().to_string().contains("start it again"));
+    }
+}
+
+#[test]
 fn probabilities_are_the_same_alone_and_among_many_that_share_a_prefix() {
     let requests: Vec<_> = ["France", "Italy", "Japan"].repeat(30).into_iter().map(capital_of).collect();
     let together = replies(&start(), &requests);

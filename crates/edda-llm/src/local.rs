@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -12,7 +13,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use edda_core::{Progress, Result, fixable, gpu};
+use edda_core::{OrFixable, Progress, Result, fixable, gpu};
 
 use crate::protocol::{self, Answer, FIND_GPU, Greeting, Order, WORKER_ARGUMENT};
 use crate::{Llm, Outcome, Placement, Request};
@@ -48,7 +49,7 @@ impl LocalLlm {
 
     /// Where a worker would run, whatever its model.
     pub fn find_gpu(program: &Path) -> Result<Placement> {
-        let output = command(program, FIND_GPU.as_ref(), true).output()?;
+        let output = command(program, FIND_GPU.as_ref(), true).output().or_fixable(cannot_start)?;
         let greeting = protocol::receive::<Greeting>(&mut output.stdout.as_slice());
         greeting.unwrap_or(Ok(Placement::after_failure("at once"))).map_err(|cause| fixable!("{cause}."))
     }
@@ -128,11 +129,16 @@ fn command(program: &Path, model: &OsStr, may_use_gpu: bool) -> Command {
     command
 }
 
+/// The worker is this program again, whose file is gone once a package has replaced it.
+fn cannot_start(cause: &dyn Display) -> String {
+    format!("Cannot start the LLM: {cause}. If Edda was updated or moved while it ran, start it again.")
+}
+
 impl Worker {
     /// With a placement on the processor, it keeps to that.
     fn start(program: &Path, gguf: &Path, on_processor: Option<Placement>) -> Result<Arc<Self>> {
         let mut command = command(program, gguf.as_os_str(), on_processor.is_none());
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().or_fixable(cannot_start)?;
         let mut output = BufReader::new(child.stdout.take().expect("it was piped"));
         let calls: Calls = Arc::new(Mutex::new(Some(HashMap::new())));
         let mut worker = Self {
