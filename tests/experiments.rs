@@ -95,6 +95,16 @@ fn another_model_on_the_server_makes_another_run() {
 }
 
 #[test]
+fn a_server_that_cannot_name_its_model_stops_a_run_but_not_a_plan() {
+    let desk = Desk::new();
+    write_recipe(&desk, "seeds = [0]", &["name = 'Alone'; judges = ['theirs']"]);
+    let [planned, run] = [(); 2].map(|()| stand_in_for("small", |number| if number == 0 { 404 } else { 200 }).0);
+    assert!(desk.ok(&format!("experiment r.toml --dry-run --llm-server {planned}")).contains("Alone"));
+    desk.refuses(&format!("experiment r.toml --llm-server {run}"), &["Check the address"]);
+    assert!(!desk.path("results").exists());
+}
+
+#[test]
 fn a_faulty_recipe_is_refused_before_anything_is_made() {
     let desk = Desk::new();
     for (arm, cause) in [

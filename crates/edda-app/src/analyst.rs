@@ -15,14 +15,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::Edda;
-use crate::llm::{DEFAULT_LLM, Writer};
+use crate::llm::{DEFAULT_LLM, LLM_BATCH, Writer, once};
 use crate::memo::Memo;
 use crate::rationales::Rationales;
 
 /// The LLM explains a short text from the whole of it, and a longer one from its evidence.
 const SHORT_TEXT_WORDS: usize = 45;
-/// Enough rows to fill the LLM's batch.
-pub(crate) const LLM_BATCH: usize = 64;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -130,10 +128,7 @@ impl Analyst {
     }
 
     pub fn pace(&self) -> Pace {
-        let uses_llm = self.explainer.is_some() || !matches!(self.judge, Judge::Fast(_));
-        let cores = std::thread::available_parallelism().map_or(2, usize::from);
-        let sizes = if uses_llm { LLM_BATCH..=LLM_BATCH } else { cores..=256 * cores };
-        Pace { size: *sizes.start(), sizes, began: Instant::now() }
+        Pace::new(self.explainer.is_some() || !matches!(self.judge, Judge::Fast(_)))
     }
 
     /// Advances `progress` by one a pair.
@@ -229,13 +224,6 @@ pub(crate) fn objection(pair: &Pair) -> Option<String> {
     screen::objection(&pair.text).or_else(|| pair.target.trim().is_empty().then(|| "There is no target.".into()))
 }
 
-pub(crate) fn once(cell: &OnceLock<Bias>, measure: impl FnOnce() -> Result<Bias>) -> Result<Bias> {
-    match cell.get() {
-        Some(bias) => Ok(*bias),
-        None => measure().map(|bias| *cell.get_or_init(|| bias)),
-    }
-}
-
 /// How many rows to take at once: few at first, so that results come at once, then enough for a
 /// second or two, so that the cores stay full and little is lost if the job stops.
 pub(crate) struct Pace {
@@ -245,6 +233,12 @@ pub(crate) struct Pace {
 }
 
 impl Pace {
+    pub fn new(uses_llm: bool) -> Self {
+        let cores = std::thread::available_parallelism().map_or(2, usize::from);
+        let sizes = if uses_llm { LLM_BATCH..=LLM_BATCH } else { cores..=256 * cores };
+        Self { size: *sizes.start(), sizes, began: Instant::now() }
+    }
+
     pub fn take<T>(&mut self, rows: &mut impl Iterator<Item = T>) -> Option<Vec<T>> {
         let batch = rows.take(self.size).collect_vec();
         let size = match self.began.elapsed().as_millis() {

@@ -27,7 +27,7 @@ impl Edda {
         if mapping.date.is_some() && mapping.day_first.is_none() {
             return Err(ambiguous_dates(&input.path));
         }
-        let project = self.project_to_fill(project)?;
+        let project = self.open_or_create_project(project)?;
         let imported = import(&project, &table, &mapping, targets.first().map(String::as_str), progress)?;
         ask_too(&project, &table, &mapping, &targets).map(|()| imported)
     }

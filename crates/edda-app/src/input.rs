@@ -196,7 +196,7 @@ impl<'a> Destination<'a> {
 
 impl Edda {
     /// A project to add to, which is created if it is new.
-    pub fn project_to_fill(&self, path: &Path) -> Result<Project> {
+    pub fn open_or_create_project(&self, path: &Path) -> Result<Project> {
         Destination::open(self, path)?.create()
     }
 

@@ -1,10 +1,11 @@
 //! The running LLM, with the prompts that are put to it.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use edda_augment::Prompted;
 use edda_augment::prompts::{self, Prompts, Replacements, Step};
+use edda_augment::vote::Bias;
 use edda_core::{OrFixable, Progress, Result, fixable};
 use edda_llm::{Llm, LocalLlm, ServerLlm};
 use edda_models::{Installed, Kind};
@@ -14,6 +15,8 @@ use serde_json::json;
 use crate::{Choice, Edda, lock};
 
 pub(crate) const DEFAULT_LLM: &str = "smollm2-1.7b";
+/// Enough rows to fill the LLM's batch.
+pub(crate) const LLM_BATCH: usize = 64;
 
 pub(crate) struct Writer {
     llm: Arc<dyn Llm>,
@@ -57,6 +60,14 @@ impl Edda {
             None => Arc::new(LocalLlm::start(&std::env::current_exe()?, &model.weights())?),
         };
         Ok(running.insert((model.hash().into(), llm)).1.clone())
+    }
+}
+
+/// A prompt's bias is measured when it is first needed.
+pub(crate) fn once(cell: &OnceLock<Bias>, measure: impl FnOnce() -> Result<Bias>) -> Result<Bias> {
+    match cell.get() {
+        Some(bias) => Ok(*bias),
+        None => measure().map(|bias| *cell.get_or_init(|| bias)),
     }
 }
 

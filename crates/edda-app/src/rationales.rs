@@ -10,8 +10,7 @@ use edda_store::Project;
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::analyst::{LLM_BATCH, once};
-use crate::llm::Writer;
+use crate::llm::{LLM_BATCH, Writer, once};
 use crate::memo::Memo;
 
 /// Writes blind rationales, and only ever from a pair, which holds no label.

@@ -190,8 +190,8 @@ impl Lesson<'_> {
             examples.iter_mut().chain(&mut dev).zip(rules).for_each(|(example, rule)| example.rationale = Some(rule));
         }
 
-        let kept = if counts.0 < FEW_LABELS { KEPT_WITH_FEW_LABELS } else { KEPT };
-        let keep = self.recipe.keep.or((self.base.can_judge() && counts.1 > 0).then_some(kept));
+        let share = if counts.0 < FEW_LABELS { KEPT_WITH_FEW_LABELS } else { KEPT };
+        let keep = self.recipe.keep.or((self.base.can_judge() && counts.1 > 0).then_some(share));
         let recipe = &Recipe { keep, ..self.recipe.clone() };
         progress.begin("Preparing to train", 0);
         let mut trained =

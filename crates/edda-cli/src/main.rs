@@ -208,7 +208,10 @@ fn perform(edda: &Edda, command: &Command, terminal: &Terminal) -> Result<()> {
             edda.remove_classifier(&edda.project(project)?, name)?
         }
         Command::Classifiers(Classifiers::Import { file, project, name }) => {
-            eprintln!("Added {}.", edda.import_classifier(|| edda.project_to_fill(project), file, name.as_deref())?);
+            eprintln!(
+                "Added {}.",
+                edda.import_classifier(|| edda.open_or_create_project(project), file, name.as_deref())?
+            );
         }
     }
     Ok(())

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::Experiment;
 use super::arm::{Arm, Method, Reading};
 use super::split::{Split, labelled, lot};
+use crate::analyst::Pace;
 use crate::augment::{Generator, kept};
 use crate::input::Case;
 use crate::rationales::Rationales;
@@ -74,14 +75,14 @@ impl Lab<'_> {
         let (trained, (_, generated)) = lesson.learn(project, progress)?;
 
         progress.begin("Testing", test.len());
-        let rows = test.iter().enumerate().map(|(at, case)| (&case.pair, rules.get(at).filter(|_| writer.is_some())));
+        let mut rows =
+            test.iter().enumerate().map(|(at, case)| (&case.pair, rules.get(at).filter(|_| writer.is_some())));
         let classifier = Classifier::load(base.backbone()?, &trained.checkpoint, recipe.precision)?;
-        let verdicts = classifier.judge_with(&rows.collect_vec(), progress)?;
-        Ok(Outcome {
-            stances: verdicts.iter().map(|verdict| opinion(verdict).stance()).collect(),
-            generated,
-            epoch: Some(trained.epoch),
-        })
+        let (mut pace, mut stances) = (Pace::new(false), Vec::new());
+        while let Some(batch) = pace.take(&mut rows) {
+            stances.extend(classifier.judge_with(&batch, progress)?.iter().map(|verdict| opinion(verdict).stance()));
+        }
+        Ok(Outcome { stances, generated, epoch: Some(trained.epoch) })
     }
 
     /// The arm's generated rows, which are the same for every seed. A smaller count takes the first of a larger one's.

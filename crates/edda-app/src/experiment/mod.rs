@@ -10,6 +10,7 @@ mod recipe;
 mod split;
 mod tables;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use arm::{Arm, Method};
@@ -20,12 +21,12 @@ pub use estimate::Task;
 use itertools::{Itertools, iproduct};
 use lab::{Lab, Outcome};
 use recipe::Recipe;
-use serde_json::json;
+use serde_json::{Value, json};
 use split::Split;
 
 use crate::augment::data_hash;
 use crate::input::{Case, Destination};
-use crate::{Edda, Variety};
+use crate::{Choice, Edda, Variety};
 
 /// Of each kind of text, at most this many are embedded.
 const MOST_COMPARED: usize = 1000;
@@ -44,6 +45,9 @@ pub struct Experiment {
     /// A dozen rows and one epoch, to see that a recipe works.
     pub toy: bool,
 }
+
+/// What tells each LLM from any other of its name.
+type Identities = HashMap<String, Value>;
 
 struct Grid {
     recipe: Recipe,
@@ -66,14 +70,18 @@ impl Edda {
     /// What is to be done, and about how long it will take. Needs no model, and changes nothing.
     pub fn plan_experiment(&self, request: &Experiment, progress: &Progress) -> Result<Vec<Task>> {
         let project = Destination::open(self, &request.project)?.existing;
-        Ok(estimate::tasks(&self.grid(request, project.as_ref(), progress)?))
+        let recipe = Recipe::read(request)?;
+        let llms = self.identify_llms(&recipe, request).flatten().collect();
+        Ok(estimate::tasks(&self.grid(recipe, &llms, request, project.as_ref(), progress)?))
     }
 
     /// Returns the tables, in Markdown. They are also written, with the plots, after every run.
     pub fn experiment(&self, request: &Experiment, progress: &Progress) -> Result<String> {
         let destination = Destination::open(self, &request.project)?;
-        let mut grid = self.grid(request, destination.existing.as_ref(), progress)?;
-        self.find_models(&grid.recipe, request)?;
+        let recipe = Recipe::read(request)?;
+        let llms = self.identify_llms(&recipe, request).try_collect()?;
+        self.find_encoders(&recipe)?;
+        let mut grid = self.grid(recipe, &llms, request, destination.existing.as_ref(), progress)?;
         std::fs::create_dir_all(&request.output)
             .or_fixable(|cause| format!("Cannot make the folder {}: {cause}.", request.output.display()))?;
         let project = &destination.create()?;
@@ -116,15 +124,22 @@ impl Edda {
         grid.write(request)
     }
 
-    fn grid(&self, request: &Experiment, project: Option<&Project>, progress: &Progress) -> Result<Grid> {
-        let recipe = Recipe::read(request)?;
+    fn grid(
+        &self,
+        recipe: Recipe,
+        llms: &Identities,
+        request: &Experiment,
+        project: Option<&Project>,
+        progress: &Progress,
+    ) -> Result<Grid> {
         let splits =
             recipe.splits.iter().map(|parts| Split::read(parts, request, progress)).collect::<Result<Vec<_>>>()?;
         let data = splits
             .iter()
             .map(|split| [&split.train, &split.dev, &split.test].map(|cases| data_hash(cases)))
             .collect_vec();
-        let arms = recipe.arms.iter().map(|arm| self.arm_hash(arm, request, progress)).collect::<Result<Vec<_>>>()?;
+        let arms =
+            recipe.arms.iter().map(|arm| self.arm_hash(arm, llms, request, progress)).collect::<Result<Vec<_>>>()?;
         // An LLM's verdicts have no seed.
         let cells = iproduct!(recipe.seeds.iter().enumerate(), 0..splits.len(), 0..arms.len())
             .filter(|((nth, _), _, arm)| *nth == 0 || recipe.arms[*arm].judges.is_empty());
@@ -137,13 +152,10 @@ impl Edda {
     }
 
     /// An arm's settings, with the contents of every model, prompt and file that it names. A plan does without the models that are not there.
-    fn arm_hash(&self, arm: &Arm, request: &Experiment, progress: &Progress) -> Result<String> {
+    fn arm_hash(&self, arm: &Arm, llms: &Identities, request: &Experiment, progress: &Progress) -> Result<String> {
         let (installed, source) = (self.shelf.installed(), &arm.generate);
-        let on_shelf = |name: &String| Some(json!(installed.iter().find(|model| model.name == *name)?.hash()));
-        let served = |name: &String| Some(self.writer(&arm.choice(name, request).ok()?).ok()?.origin(&[]));
-        let llms =
-            arm.llms().into_iter().map(|llm| if request.servers.is_empty() { on_shelf(llm) } else { served(llm) });
-        let models = llms.chain([on_shelf(&arm.backbone)]).collect_vec();
+        let backbone = installed.iter().find(|model| model.name == arm.backbone).map(|model| json!(model.hash()));
+        let models = arm.llms().into_iter().map(|name| llms.get(name)).chain([backbone.as_ref()]).collect_vec();
         let prompts =
             edda_augment::prompts::Prompts::new(&crate::read_prompts(&arm.prompts)?)?.fingerprint(&crate::Step::ALL);
         let brought = (source.method == Method::File)
@@ -157,16 +169,21 @@ impl Edda {
         Ok(json!([arm, models, llm_side, files]).to_string())
     }
 
+    fn identify_llms(&self, recipe: &Recipe, request: &Experiment) -> impl Iterator<Item = Result<(String, Value)>> {
+        recipe.arms.iter().flat_map(Arm::llms).unique().map(|name| {
+            let choice = Choice { llm: name.clone(), servers: request.servers.clone(), ..Choice::default() };
+            let identity = match choice.servers.is_empty() {
+                true => json!(self.shelf.find(name, Kind::Llm)?.hash()),
+                false => self.writer(&choice)?.origin(&[]),
+            };
+            Ok((choice.llm, identity))
+        })
+    }
+
     /// So that none is found missing after hours.
-    fn find_models(&self, recipe: &Recipe, request: &Experiment) -> Result<()> {
-        for arm in &recipe.arms {
-            arm.judges.is_empty().then(|| self.published(&arm.backbone)).transpose()?;
-            for llm in arm.llms() {
-                match request.servers.is_empty() {
-                    true => drop(self.shelf.find(llm, Kind::Llm)?),
-                    false => drop(self.writer(&arm.choice(llm, request)?)?),
-                }
-            }
+    fn find_encoders(&self, recipe: &Recipe) -> Result<()> {
+        for arm in recipe.arms.iter().filter(|arm| arm.judges.is_empty()) {
+            self.published(&arm.backbone)?;
         }
         recipe.diversity.then(|| self.shelf.find(crate::reasons::EMBEDDER, Kind::Embedder)).transpose().map(drop)
     }

@@ -64,7 +64,7 @@ pub(super) fn write(grid: &Grid, cells: &[Cell], folder: &Path) -> Result<String
     }
     if !grid.varieties.is_empty() {
         let rows = diversity(grid);
-        page += "\n## Diversity\n\n";
+        page += if cells.is_empty() { "\n" } else { "\n## Diversity\n\n" };
         page += &markdown(
             ["Split", "Texts", "Similarity ↓", "Similarity to test ↑", "ROUGE-L ↓", "Levenshtein ↑"]
                 .map(String::from)
