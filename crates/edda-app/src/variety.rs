@@ -28,21 +28,30 @@ pub struct Point {
     pub start: String,
 }
 
-impl Edda {
+/// Real texts, embedded once for all the generated ones that are set beside them.
+pub(crate) struct Yardstick<'a> {
+    embedder: Embedder,
+    limit: usize,
+    real: Vec<Embedded<'a>>,
+    unseen: Vec<Embedded<'a>>,
+}
+
+impl<'a> Yardstick<'a> {
     /// Takes at most `limit` distinct texts of each kind. Similarity to real texts is measured on
     /// the `unseen` ones, if there are any.
-    pub(crate) fn variety<'a>(&self, kinds: [&[&'a str]; 3], limit: usize, progress: &Progress) -> Result<Variety> {
-        let embedder = Embedder::load(&self.shelf.find(EMBEDDER, Kind::Embedder)?.folder)?;
-        let kinds = kinds.map(|texts| {
-            texts.iter().copied().unique().k_smallest_by_key(limit, |text| seed_from(0, text)).collect_vec()
-        });
-        progress.begin("Comparing the texts", kinds.iter().map(Vec::len).sum());
-        let [generated, real, unseen] = kinds.map(|texts| -> Result<Vec<Embedded<'a>>> {
-            let vectors = embedder.embed_all(&texts, progress)?;
-            Ok(izip!(texts, vectors).map(|(text, vector)| Embedded { text, vector }).collect())
-        });
-        let (generated, real, unseen) = (generated?, real?, unseen?);
-        let reference = if unseen.is_empty() { &real } else { &unseen };
+    pub fn new(edda: &Edda, real: &[&'a str], unseen: &[&'a str], limit: usize, progress: &Progress) -> Result<Self> {
+        let embedder = Embedder::load(&edda.shelf.find(EMBEDDER, Kind::Embedder)?.folder)?;
+        let (real, unseen) = (draw(real, limit), draw(unseen, limit));
+        progress.begin("Reading the real texts", real.len() + unseen.len());
+        let (real, unseen) = (embed(&embedder, real, progress)?, embed(&embedder, unseen, progress)?);
+        Ok(Self { embedder, limit, real, unseen })
+    }
+
+    pub fn variety(&self, generated: &[&str], progress: &Progress) -> Result<Variety> {
+        let (Self { real, unseen, .. }, generated) = (self, draw(generated, self.limit));
+        progress.begin("Comparing the texts", generated.len());
+        let generated = embed(&self.embedder, generated, progress)?;
+        let reference = if unseen.is_empty() { real } else { unseen };
         let shown = real.iter().chain(&generated).collect_vec();
         let map = izip!(0.., &shown, diversity::map(&shown)).map(|(at, point, [x, y])| Point {
             x,
@@ -52,8 +61,17 @@ impl Edda {
         });
         Ok(Variety {
             generated: diversity::measure(&generated, reference),
-            real: diversity::measure(&real, reference),
+            real: diversity::measure(real, reference),
             map: map.collect(),
         })
     }
+}
+
+fn draw<'a>(texts: &[&'a str], limit: usize) -> Vec<&'a str> {
+    texts.iter().copied().unique().k_smallest_by_key(limit, |text| seed_from(0, text)).collect()
+}
+
+fn embed<'a>(embedder: &Embedder, texts: Vec<&'a str>, progress: &Progress) -> Result<Vec<Embedded<'a>>> {
+    let vectors = embedder.embed_all(&texts, progress)?;
+    Ok(izip!(texts, vectors).map(|(text, vector)| Embedded { text, vector }).collect())
 }

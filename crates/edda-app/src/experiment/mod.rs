@@ -26,6 +26,7 @@ use split::Split;
 
 use crate::augment::data_hash;
 use crate::input::{Case, Destination};
+use crate::variety::Yardstick;
 use crate::{Choice, Edda, Variety};
 
 /// Of each kind of text, at most this many are embedded.
@@ -115,10 +116,11 @@ impl Edda {
             {
                 export::write(&lab(arm), &request.output.join(grid.recipe.file_name("data", at, Some(place))))?;
             }
-            for (place, arm) in grid.recipe.compared() {
-                let generated = lab(arm).generated()?;
-                let [generated, train, test] = [&generated, &split.train, &split.test].map(|cases| texts(cases));
-                grid.varieties.push((at, place, self.variety([&generated, &train, &test], MOST_COMPARED, progress)?));
+            if grid.recipe.compared().next().is_some() {
+                let real = Yardstick::new(self, &texts(&split.train), &texts(&split.test), MOST_COMPARED, progress)?;
+                for (place, arm) in grid.recipe.compared() {
+                    grid.varieties.push((at, place, real.variety(&texts(&lab(arm).generated()?), progress)?));
+                }
             }
         }
         grid.write(request)

@@ -15,6 +15,7 @@ use crate::augment::{Generator, aim, kept};
 use crate::input::{Case, usable};
 use crate::sample::Reserved;
 use crate::train::Lesson;
+use crate::variety::Yardstick;
 use crate::{Choice, Generation, Variety, cost, lock, scattered};
 
 /// One label in this many is held out to test the result, once there are enough to spare.
@@ -141,7 +142,7 @@ impl Workbench {
             let (generated, (real, _)) = (kept(&project, generation)?, cases(&project)?);
             let generated = generated.iter().map(|row| row.pair.text.as_str()).collect_vec();
             let real = real.iter().map(|case| case.pair.text.as_str()).collect_vec();
-            self.edda.variety([&generated, &real, &[]], MOST_ON_THE_MAP, progress)
+            Yardstick::new(&self.edda, &real, &[], MOST_ON_THE_MAP, progress)?.variety(&generated, progress)
         })
     }
 
